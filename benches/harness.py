@@ -1,0 +1,82 @@
+"""What every measurer shares: its arguments, its actions, the timed loop and child servers.
+
+A measurer is a script that takes a JSON object of keyword arguments. It prints `ready` when it is
+warm, reads the seconds to run for from stdin, and prints `rate` and its moves a second. The pause
+lets `compare.py` start several copies at the same instant.
+"""
+
+import itertools
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+SIZE = 12
+WARM_UP_SECS = 0.1
+READY = "ready"
+RATE = "rate "
+LISTENING = "listening on "
+
+T = TypeVar("T")
+
+
+class ChildError(Exception):
+    """A child process ended before it printed the line that was awaited."""
+
+
+def arguments() -> dict[str, Any]:
+    """The keyword arguments that this measurer was started with."""
+    return dict(json.loads(sys.argv[1]))
+
+
+def random_actions(*shape: int, dtype: DTypeLike) -> list[NDArray[Any]]:
+    """Batches of absolute actions: enough to look random, and few enough to stay in cache."""
+    batches = max(2**18 // int(np.prod(shape)), 4)
+    return list(np.random.default_rng(0).integers(4, size=(batches, *shape)).astype(dtype))
+
+
+def report_rate(step: Callable[[T], int], actions: Sequence[T]) -> None:
+    """Time `step`, which returns how many real moves it made, over `actions` in a cycle."""
+    upcoming = itertools.cycle(actions)
+
+    def rate(seconds: float) -> float:
+        moves = 0
+        start = time.perf_counter()
+        while True:
+            moves += step(next(upcoming))
+            elapsed = time.perf_counter() - start
+            if elapsed >= seconds:
+                return moves / elapsed
+
+    # On its own, so that compiling in a first call does not use up the warm-up.
+    step(next(upcoming))
+    rate(WARM_UP_SECS)
+    print(READY, flush=True)
+    if seconds := sys.stdin.readline():
+        print(f"{RATE}{rate(float(seconds))}", flush=True)
+
+
+def read_after(child: subprocess.Popen[str], prefix: str) -> str:
+    """The rest of the next line that starts with `prefix`; libraries may print other lines."""
+    assert child.stdout is not None
+    for line in child.stdout:
+        if line.startswith(prefix):
+            return line.removeprefix(prefix).strip()
+    raise ChildError(f"exit status {child.wait()} before the line {prefix.strip()!r}")
+
+
+@contextmanager
+def serving(*command: str) -> Iterator[str]:
+    """Run a server for the length of the block, and give its address."""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield read_after(server, LISTENING)
+        finally:
+            # It holds nothing worth a graceful shutdown, which could wait on an open stream.
+            server.kill()

@@ -1,0 +1,73 @@
+"""What is compared with what, and the ratio that each row aims for."""
+
+import os
+from dataclasses import dataclass, field
+
+NUM_ENVS = 4096
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Job:
+    """One figure: the summed rate of `processes` copies of a measurer."""
+
+    name: str
+    package: str
+    script: str
+    arguments: dict[str, object] = field(default_factory=dict, hash=False)
+    processes: int = 1
+
+
+@dataclass(frozen=True)
+class Row:
+    """Our job against the fastest of `peers`."""
+
+    ours: Job
+    peers: tuple[Job, ...]
+    target: float
+
+
+def ours(work: str, **arguments: object) -> Job:
+    return Job(work, "dummy_snake", "time_ours.py", arguments)
+
+
+def peer(name: str, package: str, processes: int = 1, **arguments: object) -> Job:
+    return Job(name, package, f"time_{package}.py", arguments, processes)
+
+
+def pufferlib(processes: int) -> tuple[Job, ...]:
+    # Its best batch size depends on the caches, so several compete.
+    return tuple(
+        peer(
+            f"PufferLib, {processes} x {num_envs:,} envs", "pufferlib", processes, num_envs=num_envs
+        )
+        for num_envs in (128, 256, 1024)
+    )
+
+
+DM_ENV_RPC = peer("dm_env_rpc, one env", "dm_env_rpc")
+ENVPOOL = peer("EnvPool, dm_env interface", "envpool", num_envs=NUM_ENVS)
+JUMANJI = peer("Jumanji, jit and vmap", "jumanji", num_envs=NUM_ENVS)
+JUMANJI_SCAN = peer("Jumanji, lax.scan", "jumanji", num_envs=NUM_ENVS, scan=True)
+
+ROWS = {
+    "A": Row(
+        ours(
+            "In-process, 4,096 envs, window, one thread",
+            num_envs=NUM_ENVS,
+            observation="window",
+            threads=1,
+        ),
+        pufferlib(processes=1),
+        target=8,
+    ),
+    "B": Row(
+        ours("gRPC, 4,096 envs, window", num_envs=NUM_ENVS, observation="window", remote=True),
+        pufferlib(processes=CORES),
+        target=2,
+    ),
+    "C": Row(ours("gRPC, one env, grid", observation="grid", remote=True), (DM_ENV_RPC,), target=5),
+}
+
+# Measured in a full run even where no row refers to them.
+OTHER_PEERS = (JUMANJI, JUMANJI_SCAN, ENVPOOL)

@@ -1,0 +1,56 @@
+"""Measure dummy-snake through Gymnasium, in-process or against a server of its own."""
+
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from harness import SIZE, arguments, random_actions, report_rate, serving
+from numpy.typing import NDArray
+
+# The prefix makes Gymnasium import the package, which registers the env.
+ENV_ID = "dummy_snake:DummySnake-v0"
+COMMAND = str(Path(sys.executable).with_name("dummy-snake"))
+
+
+def time_vector(num_envs: int, settings: dict[str, Any]) -> None:
+    with closing(gym.make_vec(ENV_ID, num_envs=num_envs, **settings)) as envs:
+        envs.reset(seed=0)
+
+        def step(actions: NDArray[np.int64]) -> int:
+            _, _, terminated, truncated, _ = envs.step(actions)
+            # Each ending makes that env's next step a reset, which is no move.
+            return num_envs - int(np.count_nonzero(terminated | truncated))
+
+        report_rate(step, random_actions(num_envs, dtype=np.int64))
+
+
+def time_single(settings: dict[str, Any]) -> None:
+    with closing(gym.make(ENV_ID, **settings)) as env:
+        env.reset(seed=0)
+
+        def step(action: NDArray[np.int64]) -> int:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+            return 1
+
+        report_rate(step, random_actions(dtype=np.int64))
+
+
+def main(num_envs: int | None = None, remote: bool = False, **settings: Any) -> None:
+    settings |= {"size": SIZE, "respawn": True, "actions": "absolute"}
+    with ExitStack() as stack:
+        if remote:
+            server = serving(COMMAND, "serve", "--listen", "127.0.0.1:0")
+            settings["address"] = stack.enter_context(server)
+        if num_envs is None:
+            time_single(settings)
+        else:
+            time_vector(num_envs, settings)
+
+
+if __name__ == "__main__":
+    main(**arguments())
