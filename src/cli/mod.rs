@@ -1,0 +1,42 @@
+//! The `dummy-snake` command. It is a library function so that the Python package can carry it.
+
+mod failure;
+mod input;
+mod score;
+mod serve;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+
+use failure::Failure;
+
+/// A reinforcement-learning environment server for Dummy, the snake game of Baekjoon problem 3190
+#[derive(Parser)]
+#[command(name = "dummy-snake", bin_name = "dummy-snake", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Serve(serve::Arguments),
+    Score(score::Arguments),
+}
+
+/// Runs the command, and gives its exit status: 0 done, 1 bad input or a failure, 2 bad usage.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments.command,
+        Err(usage) => {
+            usage.print().ok();
+            return usage.exit_code() as u8;
+        }
+    };
+    let done = match command {
+        Command::Serve(arguments) => serve::run(arguments),
+        Command::Score(arguments) => score::run(arguments),
+    };
+    done.map_or_else(Failure::report, |()| 0)
+}

@@ -1,0 +1,98 @@
+//! Where apples fall. That depends only on the level and on which cells are free.
+
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::SeedableRng;
+
+use super::{Apples, below};
+use crate::game::{Board, Layout, Spot, Tile};
+
+/// Blind draws before counting free cells. Changing this changes every seeded episode.
+const BLIND_DRAWS: usize = 8;
+const BLOCK_SPOTS: usize = 1024;
+
+/// The random stream of one episode's apples.
+#[derive(Clone, Debug)]
+pub(super) struct Orchard {
+    rng: SplitMix64,
+    /// Free cells in each block of spots. Empty until the board is crowded enough to need it.
+    free_by_block: Vec<u16>,
+}
+
+impl Orchard {
+    pub fn new() -> Self {
+        Self { rng: SplitMix64::seed_from_u64(0), free_by_block: Vec::new() }
+    }
+
+    pub fn memory_bytes(spots: usize) -> usize {
+        spots.div_ceil(BLOCK_SPOTS) * size_of::<u16>()
+    }
+
+    /// Places the first apples of a level on a board that has none.
+    #[inline]
+    pub fn plant(&mut self, board: &mut Board, apples: &Apples, level: u64) {
+        self.rng = SplitMix64::seed_from_u64(level);
+        self.free_by_block.clear();
+        match apples {
+            Apples::Fixed(layout) => board.place_apples(layout.apples()),
+            Apples::Count(count) => {
+                // Floyd's sampling: one draw an apple, however many there are. Rank 0 is the start.
+                let last = Layout::apples_max(board.size());
+                for newest in last + 1 - count..last + 1 {
+                    let mut spot =
+                        board.grid().nth_spot(1 + below(&mut self.rng, newest.into()) as u32);
+                    if board.grid().tile(spot) == Tile::APPLE {
+                        spot = board.grid().nth_spot(newest);
+                    }
+                    board.place_apple(spot);
+                }
+            }
+        }
+    }
+
+    /// Must hear of every move in which the tail left a cell.
+    #[inline]
+    pub fn note_slide(&mut self, entered: Spot, left: Spot) {
+        if !self.free_by_block.is_empty() {
+            self.free_by_block[entered.index() / BLOCK_SPOTS] -= 1;
+            self.free_by_block[left.index() / BLOCK_SPOTS] += 1;
+        }
+    }
+
+    /// Puts an apple on a uniformly drawn free cell, if there is one.
+    #[inline(never)]
+    pub fn respawn(&mut self, board: &mut Board) -> Option<Spot> {
+        if board.free_count() == 0 {
+            return None;
+        }
+        let (grid, cells) = (board.grid(), u64::from(board.size()).pow(2));
+        let mut draws = (0..BLIND_DRAWS).map(|_| grid.nth_spot(below(&mut self.rng, cells) as u32));
+        let spot = draws
+            .find(|&spot| grid.tile(spot) == Tile::EMPTY)
+            .unwrap_or_else(|| self.draw_free(board));
+        if let Some(free) = self.free_by_block.get_mut(spot.index() / BLOCK_SPOTS) {
+            *free -= 1;
+        }
+        board.place_apple(spot);
+        Some(spot)
+    }
+
+    /// Draws a rank among the free cells in reading order, and finds that cell.
+    fn draw_free(&mut self, board: &Board) -> Spot {
+        let codes = board.grid().codes();
+        if self.free_by_block.is_empty() {
+            let count_free = |block| memchr::memchr_iter(Tile::EMPTY.0, block).count() as u16;
+            self.free_by_block.extend(codes.chunks(BLOCK_SPOTS).map(count_free));
+        }
+        let mut rank = below(&mut self.rng, board.free_count().into()) as usize;
+        let mut first = 0;
+        for free in self.free_by_block.iter().map(|&free| usize::from(free)) {
+            if rank < free {
+                break;
+            }
+            rank -= free;
+            first += BLOCK_SPOTS;
+        }
+        let offset = memchr::memchr_iter(Tile::EMPTY.0, &codes[first..]).nth(rank);
+        Spot((first + offset.expect("the block has that many free cells")) as u32)
+    }
+}

@@ -1,0 +1,143 @@
+//! The arrays that a reset or a step fills, with one row an env.
+
+use super::{Config, Episode, Info, PoolSpec};
+
+/// Arrays that the caller owns. A call overwrites every element.
+#[derive(Debug)]
+pub struct Rows<'a> {
+    pub observations: &'a mut [u8],
+    pub rewards: &'a mut [f64],
+    pub terminated: &'a mut [bool],
+    pub truncated: &'a mut [bool],
+    pub time: &'a mut [i64],
+    pub length: &'a mut [i64],
+    pub level: &'a mut [i64],
+    pub ending: &'a mut [i64],
+    pub action_mask: &'a mut [i8],
+}
+
+impl<'a> Rows<'a> {
+    /// Writes the flags of an episode as it stands, and the reward of the step that led there.
+    #[inline(always)]
+    pub(crate) fn write_status(
+        &mut self,
+        config: &Config,
+        row: usize,
+        episode: &Episode,
+        reward: f64,
+    ) {
+        self.rewards[row] = reward;
+        self.terminated[row] = episode.terminated();
+        self.truncated[row] = episode.truncated(config);
+    }
+
+    /// Writes the flags of all envs when none has moved.
+    pub(crate) fn write_standing<'e>(
+        &mut self,
+        config: &Config,
+        episodes: impl Iterator<Item = &'e Episode>,
+    ) {
+        episodes
+            .enumerate()
+            .for_each(|(row, episode)| self.write_status(config, row, episode, 0.0));
+    }
+
+    /// The same arrays, for a shorter time.
+    pub fn reborrow(&mut self) -> Rows<'_> {
+        Rows {
+            observations: self.observations,
+            rewards: self.rewards,
+            terminated: self.terminated,
+            truncated: self.truncated,
+            time: self.time,
+            length: self.length,
+            level: self.level,
+            ending: self.ending,
+            action_mask: self.action_mask,
+        }
+    }
+
+    /// Splits off the first `count` rows.
+    pub fn take(&mut self, spec: &PoolSpec, count: usize) -> Self {
+        fn front<'a, T>(array: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+            array.split_off_mut(..count).expect("the arrays have a row for every env")
+        }
+        Self {
+            observations: front(&mut self.observations, count * spec.observation_bytes),
+            rewards: front(&mut self.rewards, count),
+            terminated: front(&mut self.terminated, count),
+            truncated: front(&mut self.truncated, count),
+            time: front(&mut self.time, count),
+            length: front(&mut self.length, count),
+            level: front(&mut self.level, count),
+            ending: front(&mut self.ending, count),
+            action_mask: front(&mut self.action_mask, count * spec.config.actions.count()),
+        }
+    }
+}
+
+/// Storage for [`Rows`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Batch {
+    pub observations: Vec<u8>,
+    pub rewards: Vec<f64>,
+    pub terminated: Vec<bool>,
+    pub truncated: Vec<bool>,
+    pub time: Vec<i64>,
+    pub length: Vec<i64>,
+    pub level: Vec<i64>,
+    pub ending: Vec<i64>,
+    pub action_mask: Vec<i8>,
+}
+
+impl Batch {
+    pub fn new(spec: &PoolSpec) -> Self {
+        let count = spec.num_envs;
+        Self {
+            observations: vec![0; count * spec.observation_bytes],
+            rewards: vec![0.0; count],
+            terminated: vec![false; count],
+            truncated: vec![false; count],
+            time: vec![0; count],
+            length: vec![0; count],
+            level: vec![0; count],
+            ending: vec![0; count],
+            action_mask: vec![0; count * spec.config.actions.count()],
+        }
+    }
+
+    pub fn rows(&mut self) -> Rows<'_> {
+        Rows {
+            observations: &mut self.observations,
+            rewards: &mut self.rewards,
+            terminated: &mut self.terminated,
+            truncated: &mut self.truncated,
+            time: &mut self.time,
+            length: &mut self.length,
+            level: &mut self.level,
+            ending: &mut self.ending,
+            action_mask: &mut self.action_mask,
+        }
+    }
+}
+
+/// The last observation and info of each episode that same-step autoreset replaced.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Finals {
+    /// The envs, in rising order.
+    pub indices: Vec<usize>,
+    pub observations: Vec<u8>,
+    pub infos: Vec<Info>,
+}
+
+impl FromIterator<Finals> for Finals {
+    fn from_iter<I: IntoIterator<Item = Finals>>(parts: I) -> Self {
+        let joined = parts.into_iter().reduce(|mut all, part| {
+            all.indices.extend(part.indices);
+            all.observations.extend(part.observations);
+            all.infos.extend(part.infos);
+            all
+        });
+        joined.unwrap_or_default()
+    }
+}

@@ -1,0 +1,234 @@
+//! Settings with every default filled in and every value checked.
+
+use super::error::within;
+use super::{
+    Actions, ApplesSetting, Error, Observation, ObservationKind, RewardsSetting, Settings,
+};
+use crate::game::{Ending, Heading, Layout, Outcome, Turn};
+use crate::script;
+
+/// Levels stay below 2^53, so that JSON and JavaScript carry them exactly.
+pub const LEVELS_MAX: u64 = 1 << 53;
+pub const RADIUS_MAX: u16 = 1024;
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Config {
+    pub size: u16,
+    pub apples: Apples,
+    pub respawn: bool,
+    pub levels: Option<Levels>,
+    pub actions: Actions,
+    pub observation: Observation,
+    pub rewards: Rewards,
+    pub max_idle_steps: u64,
+    pub max_episode_steps: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Apples {
+    /// This many, placed by the episode's level.
+    Count(u32),
+    Fixed(Layout),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Levels {
+    pub start: u64,
+    pub count: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rewards {
+    pub apple: f64,
+    pub crash: f64,
+    pub step: f64,
+    pub clear: f64,
+}
+
+impl Config {
+    pub fn new(settings: &Settings) -> Result<Self, Error> {
+        let respawn = settings.respawn.unwrap_or(false);
+        let actions = settings.actions.unwrap_or(Actions::Relative);
+        let (size, apples) = match &settings.board {
+            Some(_) if settings.size.is_some() || settings.apples.is_some() => {
+                return Err(Error::Invalid(
+                    "board takes the place of size and apples; give one or the other".into(),
+                ));
+            }
+            Some(text) => {
+                let layout = script::parse_board(text.as_bytes());
+                let layout = layout.map_err(|error| Error::Invalid(format!("board: {error}")))?;
+                (layout.size(), Apples::Fixed(layout))
+            }
+            None => {
+                let size = Layout::check_size(settings.size.unwrap_or(12))?;
+                let usual = ApplesSetting::Count(if respawn { 1 } else { size.into() });
+                (size, Apples::new(size, settings.apples.as_ref().unwrap_or(&usual))?)
+            }
+        };
+        let observation =
+            match (settings.observation.unwrap_or(ObservationKind::Grid), settings.radius) {
+                (ObservationKind::Window, radius) => Observation::Window {
+                    radius: within("radius", radius.unwrap_or(5), 1..=RADIUS_MAX.into())?,
+                    heading_up: actions == Actions::Relative,
+                },
+                (_, Some(_)) => {
+                    return Err(Error::Invalid(
+                        "radius is allowed only when observation is window".into(),
+                    ));
+                }
+                (ObservationKind::Grid, None) => Observation::Grid,
+            };
+        let steps = |name, steps: Option<i64>| {
+            steps.map(|steps| within(name, steps, 1..=i64::MAX)).transpose()
+        };
+        Ok(Self {
+            size,
+            apples,
+            respawn,
+            levels: settings.levels.map(Levels::new).transpose()?,
+            actions,
+            observation,
+            rewards: Rewards::new(settings.rewards.unwrap_or_default())?,
+            max_idle_steps: steps("max_idle_steps", settings.max_idle_steps)?
+                .unwrap_or(2 * u64::from(size).pow(2)),
+            max_episode_steps: steps("max_episode_steps", settings.max_episode_steps)?,
+        })
+    }
+
+    /// Settings that give this config again and leave nothing to a default.
+    pub fn settings(&self) -> Settings {
+        let Rewards { apple, crash, step, clear } = self.rewards;
+        Settings {
+            size: Some(self.size.into()),
+            apples: Some(match &self.apples {
+                Apples::Count(count) => ApplesSetting::Count((*count).into()),
+                Apples::Fixed(layout) => ApplesSetting::Cells(
+                    layout
+                        .apples()
+                        .iter()
+                        .map(|cell| (cell.row.into(), cell.column.into()))
+                        .collect(),
+                ),
+            }),
+            board: None,
+            respawn: Some(self.respawn),
+            levels: self.levels.map(|levels| (levels.start as i64, levels.count as i64)),
+            actions: Some(self.actions),
+            observation: Some(self.observation.kind()),
+            radius: self.observation.radius().map(i64::from),
+            rewards: Some(RewardsSetting {
+                apple: Some(apple),
+                crash: Some(crash),
+                step: Some(step),
+                clear: Some(clear),
+            }),
+            max_idle_steps: Some(self.max_idle_steps as i64),
+            max_episode_steps: self.max_episode_steps.map(|steps| steps as i64),
+        }
+    }
+}
+
+impl Apples {
+    pub fn new(size: u16, setting: &ApplesSetting) -> Result<Self, Error> {
+        Ok(match setting {
+            ApplesSetting::Count(count) => {
+                Self::Count(within("apples", *count, 0..=Layout::apples_max(size).into())?)
+            }
+            ApplesSetting::Cells(cells) => {
+                Self::Fixed(Layout::new(size.into(), cells.iter().copied())?)
+            }
+        })
+    }
+
+    pub fn count(&self) -> u32 {
+        match self {
+            Self::Count(count) => *count,
+            Self::Fixed(layout) => layout.apples().len() as u32,
+        }
+    }
+}
+
+impl Levels {
+    pub const ALL: Self = Self { start: 0, count: LEVELS_MAX };
+
+    fn new((start, count): (i64, i64)) -> Result<Self, Error> {
+        let start = Self::check("the start of levels", start)?;
+        Ok(Self {
+            start,
+            count: within("the count of levels", count, 1..=(LEVELS_MAX - start) as i64)?,
+        })
+    }
+
+    /// Checks one level number, which the message calls `name`.
+    pub fn check(name: &str, level: i64) -> Result<u64, Error> {
+        within(name, level, 0..=LEVELS_MAX as i64 - 1)
+    }
+}
+
+impl Rewards {
+    fn new(setting: RewardsSetting) -> Result<Self, Error> {
+        let finite = |name, reward: Option<f64>, usual| match reward.unwrap_or(usual) {
+            reward if reward.is_finite() => Ok(reward),
+            reward => {
+                Err(Error::Invalid(format!("rewards.{name} must be a finite number, not {reward}")))
+            }
+        };
+        Ok(Self {
+            apple: finite("apple", setting.apple, 1.0)?,
+            crash: finite("crash", setting.crash, -1.0)?,
+            step: finite("step", setting.step, 0.0)?,
+            clear: finite("clear", setting.clear, 0.0)?,
+        })
+    }
+
+    /// The reward of a step with this outcome, after which the episode has this ending.
+    #[inline]
+    pub fn of(&self, outcome: Outcome, ending: Ending) -> f64 {
+        let reward = self.step + [0.0, self.apple, self.crash, self.crash][outcome as usize];
+        if ending == Ending::Cleared { reward + self.clear } else { reward }
+    }
+}
+
+impl Actions {
+    #[inline]
+    pub fn count(self) -> usize {
+        match self {
+            Self::Relative => Turn::ALL.len(),
+            Self::Absolute => Heading::ALL.len(),
+        }
+    }
+
+    /// Where a snake with this heading goes. The action must be below [`Self::count`].
+    #[inline]
+    pub fn steer(self, heading: Heading, action: u8) -> Heading {
+        heading.turned(match self {
+            Self::Relative => Turn::ALL[usize::from(action)],
+            Self::Absolute => heading.turn_towards(Heading::from_quarters(action)),
+        })
+    }
+
+    /// Checks actions of any integer type, and packs them one to a byte.
+    pub fn pack<T: Copy + Into<i128>>(self, actions: &[T]) -> Result<Vec<u8>, Error> {
+        self.check(actions)?;
+        Ok(actions.iter().map(|&action| action.into() as u8).collect())
+    }
+
+    pub fn check<T: Copy + Into<i128>>(self, actions: &[T]) -> Result<(), Error> {
+        let allowed = |action: T| (0..self.count() as i128).contains(&action.into());
+        // No early exit, so that the usual case is one vectorised pass.
+        if actions.iter().fold(true, |all, &action| all & allowed(action)) {
+            return Ok(());
+        }
+        let index = actions.iter().take_while(|&&action| allowed(action)).count();
+        let meanings = match self {
+            Self::Relative => "0 (straight), 1 (left) or 2 (right)",
+            Self::Absolute => "0 (up), 1 (right), 2 (down) or 3 (left)",
+        };
+        Err(Error::Invalid(format!(
+            "actions[{index}] must be {meanings}, not {}",
+            actions[index].into()
+        )))
+    }
+}

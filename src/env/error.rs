@@ -1,0 +1,48 @@
+use crate::game::LayoutError;
+
+/// Why a call was refused or failed. A refused call changes nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// A value is not allowed.
+    #[error("{0}")]
+    Invalid(String),
+    /// An env must be reset before this call.
+    #[error("{0}")]
+    NeedsReset(String),
+    /// The call does not fit the calls before it.
+    #[error("{0}")]
+    OutOfOrder(String),
+    /// The call needs more than a limit allows.
+    #[error("{0}")]
+    TooLarge(String),
+    /// The pool is closed, or never existed.
+    #[error("{0}")]
+    NotFound(String),
+    /// The server cannot be reached, or its reply makes no sense.
+    #[error("{0}")]
+    Connection(String),
+    /// The caller asked to stop waiting.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl From<LayoutError> for Error {
+    fn from(error: LayoutError) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
+
+/// Checks that `value` lies in `allowed`, and narrows it.
+pub(crate) fn within<T: TryFrom<i64>>(
+    name: &str,
+    value: i64,
+    allowed: std::ops::RangeInclusive<i64>,
+) -> Result<T, Error> {
+    let (min, max) = (allowed.start(), allowed.end());
+    T::try_from(value).ok().filter(|_| allowed.contains(&value)).ok_or_else(|| {
+        Error::Invalid(match *max {
+            i64::MAX => format!("{name} must be at least {min}, not {value}"),
+            _ => format!("{name} must be from {min} to {max}, not {value}"),
+        })
+    })
+}

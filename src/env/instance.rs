@@ -1,0 +1,99 @@
+use rand_xoshiro::Xoroshiro128PlusPlus;
+use rand_xoshiro::rand_core::SeedableRng;
+
+use super::apples::Orchard;
+use super::{Apples, Config, Episode, Levels, below};
+use crate::game::{Board, Ending, Grid, Heading, Outcome, Spot};
+
+/// One environment: an episode, and the random streams behind it and the episodes to come.
+#[derive(Clone, Debug)]
+pub struct Env {
+    episode: Episode,
+    idle_steps: u64,
+    orchard: Orchard,
+    level_rng: Xoroshiro128PlusPlus,
+}
+
+/// What a step did, beyond what its episode shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Step {
+    pub outcome: Outcome,
+    pub respawned: Option<Spot>,
+}
+
+impl Env {
+    /// An env that waits for [`Self::start`]. `margin` is what its observation needs.
+    pub fn new(config: &Config, margin: u16, seed: u64) -> Self {
+        Self {
+            episode: Episode::new(config, margin),
+            idle_steps: 0,
+            orchard: Orchard::new(),
+            level_rng: Xoroshiro128PlusPlus::seed_from_u64(seed),
+        }
+    }
+
+    pub fn memory_bytes(config: &Config, margin: u16) -> usize {
+        size_of::<Self>()
+            + Board::memory_bytes(config.size, margin, config.apples.count())
+            + Orchard::memory_bytes(Grid::memory_bytes(config.size, margin))
+    }
+
+    #[inline]
+    pub fn episode(&self) -> &Episode {
+        &self.episode
+    }
+
+    /// Restarts the stream that later episodes draw their levels from.
+    #[inline]
+    pub fn seed(&mut self, seed: u64) {
+        self.level_rng = Xoroshiro128PlusPlus::seed_from_u64(seed);
+    }
+
+    /// Starts the next episode of this env's stream.
+    #[inline]
+    pub fn start(&mut self, config: &Config) {
+        self.start_with(config, None, &config.apples);
+    }
+
+    /// Starts an episode on a chosen level or apples. A level is drawn in any case, so that the
+    /// choice affects this episode only.
+    #[inline]
+    pub fn start_with(&mut self, config: &Config, level: Option<u64>, apples: &Apples) {
+        let levels = config.levels.unwrap_or(Levels::ALL);
+        let drawn = levels.start + below(&mut self.level_rng, levels.count);
+        self.episode.level = level.unwrap_or(drawn);
+        self.episode.ending = Ending::Running;
+        self.idle_steps = 0;
+        self.episode.board.restart();
+        self.orchard.plant(&mut self.episode.board, apples, self.episode.level);
+    }
+
+    /// Moves the snake of an episode that has not ended.
+    #[inline(always)]
+    pub fn step(&mut self, config: &Config, heading: Heading) -> Step {
+        let Episode { board, ending, .. } = &mut self.episode;
+        let tail = board.tail();
+        let outcome = board.advance(heading);
+        let mut respawned = None;
+        match outcome {
+            Outcome::Moved => {
+                self.orchard.note_slide(board.head(), tail);
+                self.idle_steps += 1;
+                if self.idle_steps >= config.max_idle_steps {
+                    *ending = Ending::Timeout;
+                }
+            }
+            Outcome::Ate => {
+                self.idle_steps = 0;
+                if config.respawn {
+                    respawned = self.orchard.respawn(board);
+                }
+                if board.apple_count() == 0 {
+                    *ending = Ending::Cleared;
+                }
+            }
+            Outcome::HitWall | Outcome::HitBody => *ending = outcome.ending(),
+        }
+        Step { outcome, respawned }
+    }
+}

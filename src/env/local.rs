@@ -1,0 +1,191 @@
+use std::ops::Range;
+
+use super::{
+    Apples, ArrayRecorder, Autoreset, BLOCK_ENVS, Env, Episode, Error, Finals, Levels, Pool,
+    PoolSpec, Recorder, Reset, Rows, Start, Workers, fresh_seed,
+};
+
+/// A pool in this process.
+#[derive(Clone, Debug)]
+pub struct LocalPool {
+    spec: PoolSpec,
+    envs: Vec<Env>,
+    workers: Workers,
+    observed: bool,
+    started: bool,
+    sent_actions: Option<Vec<u8>>,
+}
+
+/// A [`Start`] that has been checked.
+struct Choice {
+    seed: Option<u64>,
+    level: Option<u64>,
+    apples: Option<Apples>,
+}
+
+impl LocalPool {
+    /// `threads` of `None` means one a core. Small batches stay on the caller's thread anyway.
+    pub fn new(spec: PoolSpec, threads: Option<i64>) -> Result<Self, Error> {
+        Self::build(spec, Workers::new(threads)?, true, fresh_seed())
+    }
+
+    /// A pool that is not `observed` has smaller boards, and must never fill [`Rows`].
+    /// `seed` serves the envs that no reset seeds.
+    pub(crate) fn build(
+        spec: PoolSpec,
+        workers: Workers,
+        observed: bool,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        spec.check_memory(observed)?;
+        let env =
+            |index| Env::new(&spec.config, spec.margin(observed), seed.wrapping_add(index as u64));
+        let envs = (0..spec.num_envs).map(env).collect();
+        Ok(Self { spec, envs, workers, observed, started: false, sent_actions: None })
+    }
+
+    /// The episodes of all envs.
+    pub fn episodes(&self) -> Result<impl ExactSizeIterator<Item = &Episode>, Error> {
+        self.check_ready()?;
+        Ok(self.envs.iter().map(Env::episode))
+    }
+
+    fn check_ready(&self) -> Result<(), Error> {
+        match (self.started, &self.sent_actions) {
+            (false, _) => Err(Error::not_started()),
+            (true, Some(_)) => Err(Error::step_in_flight()),
+            (true, None) => Ok(()),
+        }
+    }
+
+    /// A reset without its arrays.
+    pub(crate) fn start(&mut self, reset: &Reset) -> Result<(), Error> {
+        if self.started || reset.is_partial(self.spec.num_envs) {
+            self.check_ready()?;
+        }
+        let mut choices = self.check_starts(&reset.starts)?.into_iter();
+        let config = &self.spec.config;
+        for index in reset.indices(self.spec.num_envs) {
+            let choice = choices.next().unwrap_or(Choice { seed: None, level: None, apples: None });
+            let env = &mut self.envs[index];
+            if let Some(seed) =
+                choice.seed.or(reset.seed.map(|seed| seed.wrapping_add(index as u64)))
+            {
+                env.seed(seed);
+            }
+            env.start_with(config, choice.level, choice.apples.as_ref().unwrap_or(&config.apples));
+        }
+        self.started = true;
+        Ok(())
+    }
+
+    fn check_starts(&self, starts: &[Start]) -> Result<Vec<Choice>, Error> {
+        if !starts.is_sorted_by(|first, second| first.index < second.index) {
+            return Err(Error::Invalid(
+                "starts must be in rising order of index, with none repeated".into(),
+            ));
+        }
+        let check = |start: &Start| {
+            self.spec.check_index("the index of a start", start.index)?;
+            let level = start.level.map(|level| Levels::check("level", level)).transpose();
+            let apples = start
+                .apples
+                .as_ref()
+                .map(|apples| Apples::new(self.spec.config.size, apples))
+                .transpose();
+            let of_env = |error| Error::Invalid(format!("env {}: {error}", start.index));
+            Ok(Choice {
+                seed: start.seed,
+                level: level.map_err(of_env)?,
+                apples: apples.map_err(of_env)?,
+            })
+        };
+        starts.iter().map(check).collect()
+    }
+
+    pub(crate) fn check_step(&self, actions: &[u8]) -> Result<(), Error> {
+        self.spec.check_step(actions, self.episodes()?)
+    }
+
+    /// Takes a checked step. Each thread tells a recorder of its own, made for its range of envs.
+    pub(crate) fn step_recorded<'a, R: Recorder + Send>(
+        &'a mut self,
+        actions: &'a [u8],
+        mut recorder: impl FnMut(&'a PoolSpec, Range<usize>) -> R,
+    ) -> impl Iterator<Item = R> {
+        let spec = &self.spec;
+        let shard_envs = self.workers.shard_envs(spec.num_envs, spec.step_nanos(self.observed));
+        let mut shards: Vec<_> = (self.envs.chunks_mut(shard_envs).zip((0..).step_by(shard_envs)))
+            .map(|(envs, first)| {
+                let range = first..first + envs.len();
+                (envs, &actions[range.clone()], recorder(spec, range))
+            })
+            .collect();
+        Workers::run(&mut shards, |(envs, actions, recorder)| {
+            step_shard(spec, envs, actions, recorder)
+        });
+        shards.into_iter().map(|(_, _, recorder)| recorder)
+    }
+
+    fn step_into(&mut self, actions: &[u8], mut rows: Rows) -> Finals {
+        self.step_recorded(actions, |spec, envs| {
+            ArrayRecorder::new(spec, envs.start, rows.take(spec, envs.len()))
+        })
+        .map(|recorder| recorder.finals)
+        .collect()
+    }
+}
+
+#[inline(never)]
+fn step_shard(spec: &PoolSpec, envs: &mut [Env], actions: &[u8], recorder: &mut impl Recorder) {
+    let config = &spec.config;
+    let blocks = envs.chunks_mut(BLOCK_ENVS).zip(actions.chunks(BLOCK_ENVS));
+    for ((envs, actions), first_row) in blocks.zip((0..).step_by(BLOCK_ENVS)) {
+        for ((env, &action), row) in envs.iter_mut().zip(actions).zip(first_row..) {
+            if !env.episode().has_ended(config) {
+                let step =
+                    env.step(config, config.actions.steer(env.episode().board.heading(), action));
+                recorder.stepped(row, env.episode(), step);
+                if spec.autoreset != Autoreset::SameStep || !env.episode().has_ended(config) {
+                    continue;
+                }
+            }
+            env.start(config);
+            recorder.started(row, env.episode());
+        }
+        recorder.settled(first_row, envs.iter().map(Env::episode));
+    }
+}
+
+impl Pool for LocalPool {
+    fn spec(&self) -> &PoolSpec {
+        &self.spec
+    }
+
+    fn reset(&mut self, reset: &Reset, rows: Rows) -> Result<(), Error> {
+        self.start(reset)?;
+        self.observe(rows)
+    }
+
+    fn send(&mut self, actions: &[u8]) -> Result<(), Error> {
+        self.check_step(actions)?;
+        self.sent_actions = Some(actions.to_vec());
+        Ok(())
+    }
+
+    fn recv(&mut self, rows: Rows) -> Result<Finals, Error> {
+        let actions = self.sent_actions.take().ok_or_else(Error::no_step_in_flight)?;
+        Ok(self.step_into(&actions, rows))
+    }
+
+    fn observe(&mut self, mut rows: Rows) -> Result<(), Error> {
+        rows.write_standing(&self.spec.config, self.episodes()?);
+        self.workers.show(&self.spec, &self.envs, Env::episode, rows);
+        Ok(())
+    }
+
+    fn episode(&mut self, index: usize) -> Result<&Episode, Error> {
+        self.check_ready()?;
+        Ok(self.envs[self.spec.check_index("an index", index as i64)?].episode())
+    }
+}

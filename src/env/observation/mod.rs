@@ -1,0 +1,91 @@
+//! Each observation is one function from a board into the caller's bytes.
+
+mod tiles;
+
+use super::ObservationKind;
+use crate::game::{Board, Tile};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Observation {
+    /// The code of every cell.
+    Grid,
+    /// The codes around the head, walls included.
+    Window { radius: u16, heading_up: bool },
+}
+
+/// The type of an observation's elements, which are little-endian.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dtype {
+    Uint8,
+    Float32,
+}
+
+impl Dtype {
+    /// The name that NumPy knows it by.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Uint8 => "uint8",
+            Self::Float32 => "float32",
+        }
+    }
+
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Uint8 => 1,
+            Self::Float32 => 4,
+        }
+    }
+}
+
+impl Observation {
+    pub fn kind(self) -> ObservationKind {
+        match self {
+            Self::Grid => ObservationKind::Grid,
+            Self::Window { .. } => ObservationKind::Window,
+        }
+    }
+
+    pub fn radius(self) -> Option<u16> {
+        match self {
+            Self::Window { radius, .. } => Some(radius),
+            _ => None,
+        }
+    }
+
+    /// How thick a board's wall must be for [`Self::write`].
+    pub fn margin(self) -> u16 {
+        self.radius().unwrap_or(1)
+    }
+
+    pub fn shape(self, size: u16) -> Vec<usize> {
+        match self {
+            Self::Grid => vec![size.into(); 2],
+            Self::Window { radius, .. } => vec![2 * usize::from(radius) + 1; 2],
+        }
+    }
+
+    pub fn dtype(self) -> Dtype {
+        Dtype::Uint8
+    }
+
+    /// The least and the greatest value of an element.
+    pub fn bounds(self) -> (f32, f32) {
+        (0.0, Tile::CODE_MAX.into())
+    }
+
+    pub fn bytes(self, size: u16) -> usize {
+        self.shape(size).iter().product::<usize>() * self.dtype().bytes()
+    }
+
+    /// Overwrites all of `out`, which must be [`Self::bytes`] long.
+    #[inline(always)]
+    pub fn write(self, board: &Board, out: &mut [u8]) {
+        match self {
+            Self::Grid => tiles::write_grid(board, out),
+            Self::Window { radius, heading_up: false } => tiles::write_window(board, radius, out),
+            Self::Window { radius, heading_up: true } => {
+                tiles::write_turned_window(board, radius, out)
+            }
+        }
+    }
+}

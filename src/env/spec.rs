@@ -1,0 +1,112 @@
+use serde::{Deserialize, Serialize};
+
+use super::error::within;
+use super::{Config, Env, Episode, Error, Info, Settings};
+
+pub const ENVS_MAX: usize = 1 << 24;
+
+/// What becomes of an env whose episode ends. These are Gymnasium's three modes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Autoreset {
+    /// Its next step ignores the action and starts an episode.
+    #[default]
+    NextStep,
+    /// The step that ends the episode also starts the next.
+    SameStep,
+    /// It must be reset before the pool can step again.
+    Disabled,
+}
+
+/// All that is fixed for the life of a pool.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PoolSpec {
+    pub config: Config,
+    pub num_envs: usize,
+    pub autoreset: Autoreset,
+    /// The length of one env's observation.
+    pub observation_bytes: usize,
+}
+
+impl PoolSpec {
+    pub fn new(settings: &Settings, num_envs: i64, autoreset: Autoreset) -> Result<Self, Error> {
+        let config = Config::new(settings)?;
+        let num_envs = within("num_envs", num_envs, 1..=ENVS_MAX as i64)?;
+        Ok(Self {
+            observation_bytes: config.observation.bytes(config.size),
+            config,
+            num_envs,
+            autoreset,
+        })
+    }
+
+    /// The most that the arrays of one step can take up.
+    pub fn batch_bytes(&self) -> u64 {
+        let row_bytes = self.observation_bytes + size_of::<Info>() + size_of::<f64>() + 2;
+        let rows_an_env = if self.autoreset == Autoreset::SameStep { 2 } else { 1 };
+        (row_bytes as u64 * rows_an_env).saturating_mul(self.num_envs as u64)
+    }
+
+    /// The memory of the envs and, if they are observed where they live, of two batches: one being
+    /// written and one being read.
+    pub fn memory_bytes(&self, observed: bool) -> u64 {
+        let env_bytes = Env::memory_bytes(&self.config, self.margin(observed)) as u64;
+        let batch_bytes = if observed { self.batch_bytes().saturating_mul(2) } else { 0 };
+        env_bytes.saturating_mul(self.num_envs as u64).saturating_add(batch_bytes)
+    }
+
+    pub(crate) fn margin(&self, observed: bool) -> u16 {
+        if observed { self.config.observation.margin() } else { 1 }
+    }
+
+    /// Asks the allocator for the pool's memory in one piece, without touching it: a refusal
+    /// here is an error, where one later would abort the process.
+    pub(crate) fn check_memory(&self, observed: bool) -> Result<(), Error> {
+        let bytes = self.memory_bytes(observed);
+        let mut probe = Vec::<u8>::new();
+        let granted =
+            usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
+        std::hint::black_box(&probe);
+        granted.then_some(()).ok_or_else(|| {
+            Error::TooLarge(format!(
+                "these envs need {} MiB, which this machine does not have; lower num_envs or size",
+                bytes >> 20
+            ))
+        })
+    }
+
+    /// Roughly how long one env's step takes, to decide what is worth a thread.
+    pub fn step_nanos(&self, observed: bool) -> u64 {
+        let observing = if observed { 10 + self.observation_bytes as u64 / 16 } else { 0 };
+        // An episode of random play lasts a few steps, and then its apples are placed again.
+        10 + u64::from(self.config.apples.count()) + observing
+    }
+
+    /// Checks that these episodes can take these actions.
+    pub(crate) fn check_step<'a>(
+        &self,
+        actions: &[u8],
+        mut episodes: impl Iterator<Item = &'a Episode>,
+    ) -> Result<(), Error> {
+        if actions.len() != self.num_envs {
+            let (wanted, given) = (self.num_envs, actions.len());
+            return Err(Error::Invalid(format!(
+                "actions must have one entry an env, so {wanted}, not {given}"
+            )));
+        }
+        self.config.actions.check(actions)?;
+        if self.autoreset == Autoreset::Disabled
+            && let Some(index) = episodes.position(|episode| episode.has_ended(&self.config))
+        {
+            return Err(Error::NeedsReset(format!(
+                "the episode of env {index} has ended; reset it before a step"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Checks the index of an env, which the message calls `name`.
+    pub fn check_index(&self, name: &str, index: i64) -> Result<usize, Error> {
+        within(name, index, 0..=self.num_envs as i64 - 1)
+    }
+}

@@ -1,0 +1,232 @@
+use super::{Cell, Grid, Heading, Layout, Outcome, Spot, State, Tile};
+
+/// A game in progress.
+///
+/// Each body tile points at the next one towards the head, so the tail follows the tiles and a
+/// move changes three of them at any length.
+#[derive(Clone, Debug)]
+pub struct Board {
+    grid: Grid,
+    /// Every apple, and some spots whose apple is gone: eating must not search this list.
+    apple_log: Vec<Spot>,
+    time: u64,
+    head: Spot,
+    tail: Spot,
+    length: u32,
+    apple_count: u32,
+    heading: Heading,
+}
+
+impl Board {
+    /// A board without apples, inside a wall `margin` cells thick.
+    pub fn new(size: u16, margin: u16) -> Self {
+        let grid = Grid::new(size, margin);
+        let start = grid.origin();
+        let mut board = Self {
+            grid,
+            apple_log: Vec::new(),
+            time: 0,
+            head: start,
+            tail: start,
+            length: 1,
+            apple_count: 0,
+            heading: Heading::START,
+        };
+        board.place_new_snake();
+        board
+    }
+
+    /// Makes one move. After a crash the snake stays where it was, with its new heading.
+    #[inline(always)]
+    pub fn advance(&mut self, heading: Heading) -> Outcome {
+        self.time += 1;
+        self.heading = heading;
+        let target = self.grid.neighbour(self.head, heading);
+        // Read before the tail leaves: the head dies on the cell that the tail is on.
+        let tile = self.grid.tile(target);
+        if !tile.is_open() {
+            self.grid.set(self.head, Tile::head(heading));
+            return tile.outcome();
+        }
+        self.grid.set(self.head, Tile::body(heading));
+        self.grid.set(target, Tile::head(heading));
+        self.head = target;
+        if tile == Tile::APPLE {
+            self.length += 1;
+            self.apple_count -= 1;
+            return Outcome::Ate;
+        }
+        self.lift_tail();
+        Outcome::Moved
+    }
+
+    #[inline(always)]
+    fn lift_tail(&mut self) {
+        let towards_head = self.grid.tile(self.tail).direction();
+        self.grid.set(self.tail, Tile::EMPTY);
+        self.tail = self.grid.neighbour(self.tail, towards_head);
+    }
+
+    /// The tile that a move in this direction would enter.
+    #[inline]
+    pub fn ahead(&self, heading: Heading) -> Tile {
+        self.grid.tile(self.grid.neighbour(self.head, heading))
+    }
+
+    /// Goes back to second 0, without apples. Only occupied cells are touched.
+    #[inline]
+    pub fn restart(&mut self) {
+        self.clear();
+        self.place_new_snake();
+    }
+
+    /// Goes back to second 0 of a layout, whatever its size.
+    pub fn load(&mut self, layout: &Layout) {
+        self.clear();
+        self.grid.resize(layout.size());
+        self.place_new_snake();
+        self.place_apples(layout.apples());
+    }
+
+    #[inline]
+    fn clear(&mut self) {
+        for _ in 1..self.length {
+            self.lift_tail();
+        }
+        self.grid.set(self.head, Tile::EMPTY);
+        while let Some(spot) = self.apple_log.pop() {
+            self.grid.set(spot, Tile::EMPTY);
+        }
+        self.apple_count = 0;
+    }
+
+    #[inline]
+    fn place_new_snake(&mut self) {
+        (self.head, self.tail) = (self.grid.origin(), self.grid.origin());
+        (self.time, self.length, self.heading) = (0, 1, Heading::START);
+        self.grid.set(self.head, Tile::head(self.heading));
+    }
+
+    /// Makes room for games that start with this many apples, so that they allocate nothing.
+    pub fn reserve_apples(&mut self, count: u32) {
+        self.apple_log.reserve_exact(Self::apple_log_max(count));
+    }
+
+    /// The heap memory of a board with room for this many apples.
+    pub fn memory_bytes(size: u16, margin: u16, apples: u32) -> usize {
+        Grid::memory_bytes(size, margin) + Self::apple_log_max(apples) * size_of::<Spot>()
+    }
+
+    #[inline]
+    fn apple_log_max(count: u32) -> usize {
+        2 * count as usize
+    }
+
+    /// Puts an apple on an empty spot.
+    #[inline]
+    pub fn place_apple(&mut self, spot: Spot) {
+        debug_assert_eq!(self.grid.tile(spot), Tile::EMPTY);
+        if self.apple_log.len() > Self::apple_log_max(self.apple_count) {
+            self.forget_eaten_apples();
+        }
+        self.grid.set(spot, Tile::APPLE);
+        self.apple_log.push(spot);
+        self.apple_count += 1;
+    }
+
+    pub fn place_apples(&mut self, cells: &[Cell]) {
+        cells.iter().for_each(|&cell| self.place_apple(self.grid.spot(cell)));
+    }
+
+    fn forget_eaten_apples(&mut self) {
+        // Lifting each apple as it is met also drops a second entry for the same spot.
+        self.apple_log.retain(|&spot| {
+            let present = self.grid.tile(spot) == Tile::APPLE;
+            if present {
+                self.grid.set(spot, Tile::EMPTY);
+            }
+            present
+        });
+        self.apple_log.iter().for_each(|&spot| self.grid.set(spot, Tile::APPLE));
+    }
+
+    /// The apples in no fixed order. A spot on which an apple came back may be given twice.
+    #[inline]
+    pub fn apples(&self) -> impl Iterator<Item = Spot> {
+        self.apple_log.iter().copied().filter(|&spot| self.grid.tile(spot) == Tile::APPLE)
+    }
+
+    /// The snake from its tail to its head.
+    pub fn snake(&self) -> impl ExactSizeIterator<Item = Spot> {
+        let mut next = self.tail;
+        (0..self.length).map(move |_| {
+            let spot = next;
+            next = self.grid.neighbour(spot, self.grid.tile(spot).direction());
+            spot
+        })
+    }
+
+    pub fn state(&self) -> State {
+        let mut snake: Vec<Cell> = self.snake().map(|spot| self.grid.cell(spot)).collect();
+        snake.reverse();
+        let mut apples: Vec<Cell> = self.apples().map(|spot| self.grid.cell(spot)).collect();
+        apples.sort_unstable();
+        apples.dedup();
+        State { snake, apples, heading: self.heading, time: self.time }
+    }
+
+    #[inline]
+    pub fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    #[inline]
+    pub fn size(&self) -> u16 {
+        self.grid.size()
+    }
+
+    /// The moves made so far, a fatal one included.
+    #[inline]
+    pub fn time(&self) -> u64 {
+        self.time
+    }
+
+    #[inline]
+    pub fn head(&self) -> Spot {
+        self.head
+    }
+
+    #[inline]
+    pub fn tail(&self) -> Spot {
+        self.tail
+    }
+
+    #[inline]
+    pub fn heading(&self) -> Heading {
+        self.heading
+    }
+
+    #[inline]
+    pub fn length(&self) -> u32 {
+        self.length
+    }
+
+    #[inline]
+    pub fn apple_count(&self) -> u32 {
+        self.apple_count
+    }
+
+    /// How many cells hold neither the snake nor an apple.
+    #[inline]
+    pub fn free_count(&self) -> u32 {
+        u32::from(self.size()).pow(2) - self.length - self.apple_count
+    }
+}
+
+impl From<&Layout> for Board {
+    fn from(layout: &Layout) -> Self {
+        let mut board = Self::new(layout.size(), 1);
+        board.place_apples(layout.apples());
+        board
+    }
+}

@@ -1,0 +1,162 @@
+use std::ops::{Index, IndexMut};
+
+use super::{Cell, Heading, Tile};
+
+/// A cell or a wall as an index into a [`Grid`]. Spots rise in reading order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Spot(pub u32);
+
+impl Spot {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl<T> Index<Spot> for Vec<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, spot: Spot) -> &T {
+        &self[spot.index()]
+    }
+}
+
+impl<T> IndexMut<Spot> for Vec<T> {
+    #[inline]
+    fn index_mut(&mut self, spot: Spot) -> &mut T {
+        &mut self[spot.index()]
+    }
+}
+
+/// The tiles of a board in one flat array, inside a wall `margin` cells thick.
+///
+/// With real wall tiles a move needs no edge test, and a window is a plain copy. The wall to the
+/// right of one row is also the wall to the left of the next.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    codes: Vec<u8>,
+    offsets: [i16; 4],
+    origin: Spot,
+    size: u16,
+    margin: u16,
+}
+
+impl Grid {
+    /// Bytes after the last wall, so that any row can be read with one vector load.
+    pub const SLACK: usize = 16;
+
+    pub(super) fn new(size: u16, margin: u16) -> Self {
+        assert!(margin >= 1, "a board needs a wall");
+        let mut grid = Self { codes: Vec::new(), offsets: [0; 4], origin: Spot(0), size, margin };
+        grid.build_walls();
+        grid
+    }
+
+    /// The length of [`Self::codes`].
+    pub fn memory_bytes(size: u16, margin: u16) -> usize {
+        let (size, margin) = (usize::from(size), usize::from(margin));
+        (size + 2 * margin) * (size + margin) + margin + Self::SLACK
+    }
+
+    /// Moves the walls of an empty grid, at a cost of N and not N².
+    pub(super) fn resize(&mut self, size: u16) {
+        if size != self.size {
+            self.paint_walls(Tile::EMPTY);
+            self.size = size;
+            self.build_walls();
+        }
+    }
+
+    fn build_walls(&mut self) {
+        let stride = self.size + self.margin;
+        self.offsets = [-(stride as i16), 1, stride as i16, -1];
+        self.origin = Spot(u32::from(self.margin) * (u32::from(stride) + 1));
+        let length = Self::memory_bytes(self.size, self.margin);
+        if self.codes.len() < length {
+            self.codes = vec![Tile::EMPTY.0; length];
+        }
+        self.paint_walls(Tile::WALL);
+    }
+
+    fn paint_walls(&mut self, tile: Tile) {
+        let (size, stride) = (usize::from(self.size), self.stride());
+        let length = Self::memory_bytes(self.size, self.margin);
+        let (above, rest) = self.codes[..length].split_at_mut(self.origin.index());
+        let (rows, below) = rest.split_at_mut(size * stride);
+        above.fill(tile.0);
+        below.fill(tile.0);
+        for column in size..stride {
+            rows[column..].iter_mut().step_by(stride).for_each(|code| *code = tile.0);
+        }
+    }
+
+    #[inline]
+    pub fn size(&self) -> u16 {
+        self.size
+    }
+
+    /// The distance between vertical neighbours in [`Self::codes`].
+    #[inline]
+    pub fn stride(&self) -> usize {
+        usize::from(self.size) + usize::from(self.margin)
+    }
+
+    /// Every tile's code, walls included, indexed by spot.
+    #[inline]
+    pub fn codes(&self) -> &[u8] {
+        &self.codes[..]
+    }
+
+    /// The codes of each row of the board, without walls.
+    pub fn rows(&self) -> impl Iterator<Item = &[u8]> {
+        let size = usize::from(self.size);
+        self.codes[self.origin.index()..]
+            .chunks(self.stride())
+            .take(size)
+            .map(move |row| &row[..size])
+    }
+
+    #[inline]
+    pub fn tile(&self, spot: Spot) -> Tile {
+        Tile(self.codes[spot])
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, spot: Spot, tile: Tile) {
+        self.codes[spot] = tile.0;
+    }
+
+    #[inline]
+    pub fn neighbour(&self, spot: Spot, heading: Heading) -> Spot {
+        Spot(spot.0.wrapping_add_signed(self.offsets[heading as usize].into()))
+    }
+
+    /// The spot of `(1, 1)`.
+    #[inline]
+    pub fn origin(&self) -> Spot {
+        self.origin
+    }
+
+    #[inline]
+    pub fn spot(&self, cell: Cell) -> Spot {
+        Spot(
+            self.origin.0
+                + u32::from(cell.row - 1) * self.stride() as u32
+                + u32::from(cell.column - 1),
+        )
+    }
+
+    /// The spot of the cell that comes `rank` cells after `(1, 1)` in reading order.
+    #[inline]
+    pub fn nth_spot(&self, rank: u32) -> Spot {
+        Spot(self.origin.0 + rank + rank / u32::from(self.size) * u32::from(self.margin))
+    }
+
+    /// The cell of a spot that is not a wall.
+    #[inline]
+    pub fn cell(&self, spot: Spot) -> Cell {
+        let (offset, stride) = (spot.0 - self.origin.0, self.stride() as u32);
+        Cell { row: (offset / stride + 1) as u16, column: (offset % stride + 1) as u16 }
+    }
+}

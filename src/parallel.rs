@@ -1,0 +1,64 @@
+//! Long jobs on all cores, with results in order and in flat memory.
+
+use std::num::NonZero;
+use std::sync::{Mutex, OnceLock, mpsc};
+use std::thread;
+
+/// How far each thread may run ahead of a slow item or a slow sink.
+const PENDING_ITEMS_A_THREAD: usize = 8;
+
+pub fn cores() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get))
+}
+
+/// Gives `sink` the result of `work` on each item, in order, until it fails.
+///
+/// The threads take turns at `items`, so what that does (reading, say) overlaps with `work`.
+/// They end with the call, which keeps it safe around `fork`. `sink` runs on the caller's thread.
+pub fn map_in_order<T, U: Send, E>(
+    threads: usize,
+    items: impl Iterator<Item = T> + Send,
+    work: impl Fn(T) -> U + Sync,
+    mut sink: impl FnMut(U) -> Result<(), E>,
+) -> Result<(), E> {
+    if threads <= 1 {
+        return items.map(work).try_for_each(sink);
+    }
+    let (order, ordered) = mpsc::sync_channel(threads * PENDING_ITEMS_A_THREAD);
+    let items = Mutex::new(items.fuse());
+    let take = |order: &mpsc::SyncSender<_>| {
+        let mut items = items.lock().ok()?;
+        let item = items.next()?;
+        let (result, awaited) = mpsc::sync_channel(1);
+        order.send(awaited).ok()?;
+        Some((item, result))
+    };
+    thread::scope(|scope| {
+        for order in vec![order; threads] {
+            let (take, work) = (&take, &work);
+            scope.spawn(move || {
+                while take(&order).is_some_and(|(item, result)| result.send(work(item)).is_ok()) {}
+            });
+        }
+        ordered.into_iter().map_while(|awaited| awaited.recv().ok()).try_for_each(&mut sink)
+    })
+}
+
+/// Groups items into lists whose weights reach `weight_max`.
+pub fn batches<T>(
+    mut items: impl Iterator<Item = T>,
+    weight_max: usize,
+    weight: impl Fn(&T) -> usize,
+) -> impl Iterator<Item = Vec<T>> {
+    std::iter::from_fn(move || {
+        let (mut batch, mut total) = (Vec::new(), 0);
+        while total < weight_max
+            && let Some(item) = items.next()
+        {
+            total += weight(&item);
+            batch.push(item);
+        }
+        (!batch.is_empty()).then_some(batch)
+    })
+}

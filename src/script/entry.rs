@@ -1,0 +1,173 @@
+//! Scores a mixed list of texts, games and scripts. Every interface goes through here.
+
+use std::borrow::Cow;
+use std::io::Cursor;
+
+use super::{
+    Game, GameReader, Notation, ParseError, ReadError, Score, Script, ScriptError, parse_script,
+    score,
+};
+use crate::game::{Layout, LayoutError};
+use crate::parallel;
+
+/// About a millisecond of work, in units of one apple, turn or byte.
+const BATCH_WEIGHT: usize = 32 << 10;
+/// A longer text is split into games as it is read, so that they spread over the threads.
+const WHOLE_TEXT_MAX_BYTES: usize = 16 << 10;
+
+/// Why an entry has no score.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EntryError {
+    #[error(transparent)]
+    Parse(#[from] ParseError),
+    #[error(transparent)]
+    Layout(#[from] LayoutError),
+    #[error(transparent)]
+    Script(#[from] ScriptError),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl From<ReadError> for EntryError {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Parse(error) => Self::Parse(error),
+            other => Self::Other(other.to_string()),
+        }
+    }
+}
+
+/// Something to score, read or not yet.
+#[derive(Clone, Debug)]
+pub enum Entry<'a> {
+    /// UTF-8: any number of games or, with a shared board, one script.
+    Text(Cow<'a, [u8]>),
+    /// A script for the shared board, as one action a step.
+    Actions(Cow<'a, [u8]>),
+    Read(Result<Playable, EntryError>),
+}
+
+/// A script, and its board unless that is the shared one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Playable {
+    pub layout: Option<Layout>,
+    pub script: Script,
+}
+
+impl From<Game> for Playable {
+    fn from(game: Game) -> Self {
+        Self { layout: Some(game.layout), script: game.script }
+    }
+}
+
+impl From<Script> for Playable {
+    fn from(script: Script) -> Self {
+        Self { layout: None, script }
+    }
+}
+
+impl From<Result<Game, ReadError>> for Entry<'_> {
+    fn from(game: Result<Game, ReadError>) -> Self {
+        Self::Read(game.map(Playable::from).map_err(EntryError::from))
+    }
+}
+
+/// What the entries of one job share.
+#[derive(Clone, Debug, Default)]
+pub struct Scorer {
+    pub board: Option<Layout>,
+    pub notation: Notation,
+}
+
+impl Scorer {
+    /// Gives `each` the games of an entry, or its error. There is at least one.
+    pub fn read(&self, entry: Entry, mut each: impl FnMut(Result<Playable, EntryError>)) {
+        match entry {
+            Entry::Text(text) if self.board.is_none() => {
+                GameReader::new(&*text, self.notation)
+                    .for_each(|game| each(game.map(Into::into).map_err(Into::into)));
+            }
+            Entry::Text(text) => {
+                each(parse_script(&text, self.notation).map(Into::into).map_err(Into::into))
+            }
+            Entry::Actions(actions) => {
+                each(
+                    Script::from_actions(&actions, self.notation)
+                        .map(Into::into)
+                        .map_err(Into::into),
+                );
+            }
+            Entry::Read(read) => each(read),
+        }
+    }
+
+    pub fn score(&self, playable: &Playable) -> Result<Score, EntryError> {
+        let layout = playable.layout.as_ref().or(self.board.as_ref());
+        let layout = layout.ok_or_else(|| {
+            EntryError::Other("a script needs a board, and none was given".into())
+        })?;
+        Ok(score(layout, &playable.script))
+    }
+
+    /// A rough measure of the memory that an entry takes, and of the time to score it.
+    pub fn weight(&self, entry: &Entry) -> usize {
+        let apples =
+            |layout: &Option<Layout>| layout.as_ref().map_or(0, |layout| layout.apples().len());
+        16 + apples(&self.board)
+            + match entry {
+                Entry::Text(bytes) | Entry::Actions(bytes) => bytes.len() / 4,
+                Entry::Read(Ok(playable)) => {
+                    apples(&playable.layout) + playable.script.turns().len()
+                }
+                Entry::Read(Err(_)) => 0,
+            }
+    }
+
+    /// Groups tagged entries into pieces of work that are worth handing to a thread.
+    pub fn batches<'a, T>(
+        &self,
+        entries: impl Iterator<Item = (T, Entry<'a>)>,
+    ) -> impl Iterator<Item = Vec<(T, Entry<'a>)>> {
+        parallel::batches(entries, BATCH_WEIGHT, |(_, entry)| self.weight(entry))
+    }
+
+    /// Gives `sink` each result with the index of its entry, in order and in batches, until it fails.
+    pub fn score_all<'a, E>(
+        &self,
+        threads: usize,
+        entries: impl Iterator<Item = Entry<'a>> + Send,
+        mut sink: impl FnMut(Vec<(usize, Result<Score, EntryError>)>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let split = entries.enumerate().flat_map(|(index, entry)| {
+            let (games, whole) = match entry {
+                Entry::Text(text) if self.board.is_none() && text.len() > WHOLE_TEXT_MAX_BYTES => {
+                    (Some(Box::new(GameReader::new(Cursor::new(text), self.notation))), None)
+                }
+                entry => (None, Some(entry)),
+            };
+            games
+                .into_iter()
+                .flatten()
+                .map(Entry::from)
+                .chain(whole)
+                .map(move |entry| (index, entry))
+        });
+        let work = |batch: Vec<(usize, Entry)>| {
+            let mut results = Vec::with_capacity(batch.len());
+            for (index, entry) in batch {
+                self.read(entry, |read| {
+                    results.push((index, read.and_then(|playable| self.score(&playable))))
+                });
+            }
+            results
+        };
+        let mut batches = self.batches(split).peekable();
+        let first = batches.next().unwrap_or_default();
+        match batches.peek() {
+            None => sink(work(first)),
+            Some(_) => {
+                parallel::map_in_order(threads, std::iter::once(first).chain(batches), work, sink)
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+use std::fmt;
+
+/// A place in a text. Lines and columns start at 1, and columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: u64,
+    pub column: u64,
+}
+
+impl Position {
+    pub const START: Self = Self { line: 1, column: 1 };
+
+    /// The place just past `text`, if it starts here.
+    pub(super) fn after(self, text: &[u8]) -> Self {
+        let characters =
+            |text: &[u8]| text.iter().filter(|&&byte| byte & 0xC0 != 0x80).count() as u64;
+        match memchr::memrchr(b'\n', text) {
+            None => Self { line: self.line, column: self.column + characters(text) },
+            Some(last) => Self {
+                line: self.line + memchr::memchr_iter(b'\n', text).count() as u64,
+                column: 1 + characters(&text[last + 1..]),
+            },
+        }
+    }
+}
+
+/// Text that is not a game, a board or a script.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct ParseError {
+    pub position: Position,
+    /// The offending text, shortened and safe to print. Empty at the end of the input.
+    pub found: String,
+    pub expected: String,
+}
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}, column {}: found ", self.position.line, self.position.column)?;
+        match self.found.as_str() {
+            "" => write!(f, "the end of the input")?,
+            found => write!(f, "`{found}`")?,
+        }
+        write!(f, ", expected {}", self.expected)
+    }
+}
+
+/// A [`ParseError`] whose line and column are not worked out yet, since that costs a pass.
+#[derive(Debug)]
+pub(super) struct Fault {
+    pub start: usize,
+    pub end: usize,
+    pub expected: String,
+}
+
+impl Fault {
+    /// `origin` is the position of the first byte of `text`.
+    pub fn locate(self, text: &[u8], origin: Position) -> ParseError {
+        const SHOWN_MAX_BYTES: usize = 40;
+        let shown_end = self.end.min(self.start + SHOWN_MAX_BYTES);
+        let mut found = printable(&String::from_utf8_lossy(&text[self.start..shown_end]));
+        let mut expected = self.expected;
+        if found.contains(char::REPLACEMENT_CHARACTER) || found.contains("\\0") {
+            expected += "; text must be UTF-8, or UTF-16 with a byte order mark";
+        }
+        if shown_end < self.end {
+            found.push('…');
+        }
+        ParseError { position: origin.after(&text[..self.start]), found, expected }
+    }
+}
+
+/// Users' text with its control and invisible characters escaped, so that a terminal shows it.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\\' | '\'' | '"' => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    shown
+}

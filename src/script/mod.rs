@@ -1,0 +1,25 @@
+//! The judge's format, and the score of a turn script.
+//!
+//! ```
+//! use dummy_snake::script::{self, Notation};
+//!
+//! let game = script::parse_game(b"4  1  1 3  1  2 D", Notation::Turns)?;
+//! let score = game.score();
+//! assert_eq!((score.seconds, score.cleared_at), (6, Some(2)));
+//! # Ok::<(), script::ParseError>(())
+//! ```
+
+mod entry;
+mod error;
+mod lexer;
+mod parser;
+mod reader;
+mod score;
+mod turns;
+
+pub use entry::{Entry, EntryError, Playable, Scorer};
+pub use error::{ParseError, Position, printable};
+pub use parser::{Notation, parse_board, parse_game, parse_script};
+pub use reader::{GameReader, ReadError, TEXT_MAX_BYTES, decoded, read_text};
+pub use score::{Score, play, score};
+pub use turns::{Game, Script, ScriptError, TURNS_MAX, TimedTurn, turn_of_letter};

@@ -1,0 +1,233 @@
+//! The grammar of games, boards and scripts.
+
+use serde::{Deserialize, Serialize};
+
+use super::error::{Fault, ParseError, Position};
+use super::lexer::Lexer;
+use super::{Game, Script, ScriptError, TURNS_MAX};
+use crate::game::{Cell, Layout, LayoutError, SIZE_MAX, SIZE_MIN};
+
+/// How a script is written. `D` is a right turn in one and down in another, so it is never guessed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Notation {
+    /// The judge's `X C`: after move X, turn left (L) or right (D or R)
+    #[default]
+    Turns,
+    /// One letter a step: S straight, L left, R right
+    Relative,
+    /// One letter a step: U up, R right, D down, L left
+    Absolute,
+}
+
+/// Parses a text that holds exactly one game.
+pub fn parse_game(text: &[u8], notation: Notation) -> Result<Game, ParseError> {
+    whole(text, "the game", |lexer| game(lexer, notation))
+}
+
+/// Parses a judge's file for its board. Its turns are optional, and checked if they are there.
+pub fn parse_board(text: &[u8]) -> Result<Layout, ParseError> {
+    whole(text, "the board", |lexer| {
+        let layout = layout(lexer)?;
+        if lexer.has_word() {
+            counted_script(lexer, Notation::Turns, Some(&layout))?;
+        }
+        Ok(layout)
+    })
+}
+
+/// Parses a script without its board. The count before its turns or moves is optional.
+pub fn parse_script(text: &[u8], notation: Notation) -> Result<Script, ParseError> {
+    whole(text, "the script", |lexer| {
+        let mut ahead = lexer.clone();
+        match (ahead.number(), notation) {
+            (None, _) if ahead.last().is_empty() => {
+                Err(ahead.fault("a script; write 0 for one that never turns"))
+            }
+            (None, Notation::Turns) => Err(ahead.fault(
+                "a turn such as `3 D`, or the number of turns; for one letter a step, \
+                 set moves to relative or absolute",
+            )),
+            (None, _) => moves(lexer, notation, None),
+            (Some(_), Notation::Turns) if ahead.turn().is_some() => turns(lexer, None),
+            (Some(_), _) => counted_script(lexer, notation, None),
+        }
+    })
+}
+
+fn whole<T>(
+    text: &[u8],
+    name: &str,
+    parse: impl FnOnce(&mut Lexer) -> Result<T, Fault>,
+) -> Result<T, ParseError> {
+    let mut lexer = Lexer::new(text);
+    let parsed =
+        parse(&mut lexer).and_then(|parsed| match lexer.word() {
+            [] => Ok(parsed),
+            _ => Err(lexer
+                .fault(format!("nothing after {name}; put # before a note or an expected answer"))),
+        });
+    parsed.map_err(|fault| fault.locate(text, Position::START))
+}
+
+pub(super) fn game(lexer: &mut Lexer, notation: Notation) -> Result<Game, Fault> {
+    let layout = layout(lexer)?;
+    let script = counted_script(lexer, notation, Some(&layout))?;
+    Ok(Game { layout, script })
+}
+
+fn layout(lexer: &mut Lexer) -> Result<Layout, Fault> {
+    let size = (lexer.number().and_then(|size| Layout::check_size(size).ok()))
+        .ok_or_else(|| lexer.fault(format!("the board size N, from {SIZE_MIN} to {SIZE_MAX}")))?;
+    let count_max = Layout::apples_max(size);
+    let count = (lexer.number().filter(|&count| count <= count_max.into()))
+        .ok_or_else(|| lexer.fault(format!("the number of apples K, from 0 to {count_max}")))?;
+
+    let before_apples = lexer.clone();
+    let mut apples = Vec::with_capacity(plausible(count, lexer));
+    for number in 1..=count {
+        let expected = |part| format!("the {part} of apple {number} of {count}, from 1 to {size}");
+        let on_board = |line: &i64| (1..=size.into()).contains(line);
+        let row = lexer.number().filter(on_board).ok_or_else(|| lexer.fault(expected("row")))?;
+        let column =
+            lexer.number().filter(on_board).ok_or_else(|| lexer.fault(expected("column")))?;
+        apples.push(Cell { row: row as u16, column: column as u16 });
+    }
+    Layout::from_cells(size, apples).map_err(|error| match error {
+        LayoutError::OnStart { index } => {
+            blame_apple(before_apples, index, "an apple off (1, 1), where the snake starts")
+        }
+        LayoutError::Repeated { index, .. } => {
+            blame_apple(before_apples, index, "an apple on a cell that has none yet")
+        }
+        other => lexer.fault(other.to_string()),
+    })
+}
+
+/// A capacity for `count` pairs that the rest of the text could fill.
+fn plausible(count: i64, lexer: &Lexer) -> usize {
+    (count as usize).min((lexer.text.len() - lexer.end) / 4)
+}
+
+fn blame_apple(mut lexer: Lexer, index: usize, expected: &str) -> Fault {
+    for _ in 0..=2 * index {
+        lexer.word();
+    }
+    let start = lexer.start;
+    lexer.word();
+    lexer.fault_from(start, expected)
+}
+
+fn counted_script(
+    lexer: &mut Lexer,
+    notation: Notation,
+    layout: Option<&Layout>,
+) -> Result<Script, Fault> {
+    let name = if notation == Notation::Turns { "turns L" } else { "moves" };
+    let count = (lexer.number().filter(|&count| count <= TURNS_MAX as i64))
+        .ok_or_else(|| lexer.fault(format!("the number of {name}, from 0 to {TURNS_MAX}")))?;
+    if notation != Notation::Turns {
+        return moves(lexer, notation, Some(count as usize));
+    }
+    if count == 0 {
+        return Ok(Script::default());
+    }
+    let at_count = lexer.clone();
+    refuse_grouped_digits(lexer)?;
+    turns(lexer, Some(count)).map_err(|fault| extra_apple(at_count, layout).unwrap_or(fault))
+}
+
+/// `1,200 D` is either a turn after move 1200, or a count of 1 and a turn after move 200.
+fn refuse_grouped_digits(lexer: &mut Lexer) -> Result<(), Fault> {
+    const GROUP_MARKS: [&str; 4] = [",", "\u{a0}", "\u{2009}", "\u{202f}"];
+    let mut ahead = lexer.clone();
+    if lexer.last().len() > 3 || ahead.number().is_none() || ahead.last().len() != 3 {
+        return Ok(());
+    }
+    let gap = &lexer.text[lexer.end..ahead.start];
+    // Where the same mark also stands before the count, it is simply this text's separator.
+    if !GROUP_MARKS.iter().any(|mark| mark.as_bytes() == gap)
+        || lexer.text[..lexer.start].ends_with(gap)
+    {
+        return Ok(());
+    }
+    let start = lexer.start;
+    *lexer = ahead;
+    Err(lexer.fault_from(
+        start,
+        "one number without a thousands separator, or the number of turns on a line of its own",
+    ))
+}
+
+/// Recognises a line of two numbers where the count of turns belongs.
+#[cold]
+fn extra_apple(at_count: Lexer, layout: Option<&Layout>) -> Option<Fault> {
+    let apples = layout?.apples().len();
+    let mut lexer = at_count.clone();
+    lexer.number()?;
+    let on_one_line = !lexer.text[at_count.end..lexer.start].contains(&b'\n');
+    let mut ahead = lexer.clone();
+    let no_letter = ahead.number().is_some() || ahead.last().is_empty();
+    let expected =
+        format!("the number of turns L; K is {apples}, so this may be one apple too many");
+    (on_one_line && no_letter).then(|| lexer.fault_from(at_count.start, expected))
+}
+
+/// Reads `count` turns, or all that there are.
+#[inline(always)]
+fn turns(lexer: &mut Lexer, count: Option<i64>) -> Result<Script, Fault> {
+    let mut script = Script::with_capacity(plausible(count.unwrap_or(0), lexer));
+    for number in 1..=count.unwrap_or(i64::MAX) {
+        if count.is_none() && !lexer.has_word() {
+            break;
+        }
+        let name =
+            || count.map_or(format!("turn {number}"), |count| format!("turn {number} of {count}"));
+        let after =
+            lexer.number().ok_or_else(|| lexer.fault(format!("the time X of {}", name())))?;
+        let start = lexer.start;
+        let turn = lexer.turn().ok_or_else(|| match lexer.last() {
+            [] => lexer.fault_from(start, format!("L or D after it, for {}", name())),
+            [b'0'..=b'9', _, _] => lexer.fault_from(
+                start,
+                format!("a time without a thousands separator, then L or D, for {}", name()),
+            ),
+            _ => lexer.fault(format!("L (left) or D (right) for {}", name())),
+        })?;
+        script.push(after, turn).map_err(|error| match error {
+            ScriptError::Time { earliest, .. } => lexer.fault_from(
+                start,
+                format!("a time X from {earliest} to {}, since each X is above the last", u32::MAX),
+            ),
+            _ => lexer.fault_from(start, format!("at most {TURNS_MAX} turns")),
+        })?;
+    }
+    Ok(script)
+}
+
+/// Reads `count` one-letter moves, or all that there are. Gaps between letters are optional.
+fn moves(lexer: &mut Lexer, notation: Notation, count: Option<usize>) -> Result<Script, Fault> {
+    let (letters, allowed): (&[u8], _) = match notation {
+        Notation::Absolute => (b"URDL", "U, R, D or L"),
+        _ => (b"SLR", "S, L or R"),
+    };
+    let mut actions = Vec::new();
+    while count.map_or_else(|| lexer.has_word(), |count| actions.len() < count) {
+        let word = lexer.word();
+        if let (Some(count), []) = (count, word) {
+            return Err(lexer.fault(format!("move {} of {count}: {allowed}", actions.len() + 1)));
+        }
+        for (offset, letter) in word.iter().enumerate() {
+            let blame = |expected| lexer.fault_from(lexer.start + offset, expected);
+            let action = letters.iter().position(|&known| known == letter.to_ascii_uppercase());
+            if actions.len() == count.unwrap_or(TURNS_MAX) {
+                return Err(blame(format!("at most {} moves", actions.len())));
+            }
+            actions.push(
+                action.ok_or_else(|| blame(format!("{allowed} for move {}", actions.len() + 1)))?
+                    as u8,
+            );
+        }
+    }
+    Script::from_actions(&actions, notation).map_err(|error| lexer.fault(error.to_string()))
+}

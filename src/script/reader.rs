@@ -1,0 +1,148 @@
+//! Reads any number of games from a stream, in memory that depends only on the largest.
+
+use std::io::{self, Read};
+
+use super::error::{Fault, ParseError, Position};
+use super::lexer::Lexer;
+use super::{Game, Notation, parser};
+
+/// The most text that one game, board or script may take up, comments included.
+pub const TEXT_MAX_BYTES: usize = 256 << 20;
+const WINDOW_MIN_BYTES: usize = 4 << 10;
+const WINDOW_USUAL_BYTES: usize = 256 << 10;
+/// A word that ends this close to the end of the window may go on beyond it.
+const LOOKAHEAD_BYTES: usize = 64;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error(transparent)]
+    Parse(#[from] ParseError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("more than {} MiB of text for one game, board or script", TEXT_MAX_BYTES >> 20)]
+    TooLong,
+}
+
+/// The bytes of a saved file as UTF-8: a byte order mark is obeyed and dropped.
+pub fn decoded(saved: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(saved)
+}
+
+/// The whole text of a saved file that holds one game, board or script.
+pub fn read_text(saved: impl Read) -> Result<Vec<u8>, ReadError> {
+    let mut text = Vec::new();
+    decoded(saved).take(TEXT_MAX_BYTES as u64 + 1).read_to_end(&mut text)?;
+    if text.len() > TEXT_MAX_BYTES { Err(ReadError::TooLong) } else { Ok(text) }
+}
+
+/// The games of a UTF-8 stream, up to its first error.
+///
+/// A game is given only once the next one parses or the stream ends, because stray text after it
+/// may mean that its own counts are wrong.
+pub struct GameReader<R> {
+    source: R,
+    notation: Notation,
+    window: Vec<u8>,
+    /// How much of the window has been parsed.
+    parsed_bytes: usize,
+    window_position: Position,
+    source_ended: bool,
+    held: Option<Game>,
+    finished: bool,
+}
+
+impl<R: Read> GameReader<R> {
+    pub fn new(source: R, notation: Notation) -> Self {
+        Self {
+            source,
+            notation,
+            window: Vec::new(),
+            parsed_bytes: 0,
+            window_position: Position::START,
+            source_ended: false,
+            held: None,
+            finished: false,
+        }
+    }
+
+    /// The next game, or `None` at an end that follows a game.
+    fn parse_next(&mut self) -> Result<Option<Game>, ReadError> {
+        loop {
+            let mut lexer =
+                Lexer { text: &self.window, start: self.parsed_bytes, end: self.parsed_bytes };
+            let parsed = match (lexer.has_word(), &self.held) {
+                (false, Some(_)) => Ok(None),
+                (_, held) => {
+                    let start = lexer.end;
+                    parser::game(&mut lexer, self.notation).map(Some).map_err(|fault| match held {
+                        Some(_) => self.after_a_game(start, fault),
+                        None => fault,
+                    })
+                }
+            };
+            if self.source_ended || lexer.end + LOOKAHEAD_BYTES < self.window.len() {
+                self.parsed_bytes = lexer.end;
+                return Ok(
+                    parsed.map_err(|fault| fault.locate(&self.window, self.window_position))?
+                );
+            }
+            self.slide_window()?;
+        }
+    }
+
+    /// Rewords a fault in what should be a further game, which starts at `start`.
+    fn after_a_game(&self, start: usize, fault: Fault) -> Fault {
+        let mut lexer = Lexer { text: &self.window, start, end: start };
+        lexer.word();
+        if fault.start == start || !lexer.clone().has_word() {
+            return lexer.fault(format!(
+                "the end of the input or a further game, which starts with a size from {} to {}; \
+                 check the number of turns, and put # before a note or an expected answer",
+                crate::game::SIZE_MIN,
+                crate::game::SIZE_MAX,
+            ));
+        }
+        let line = self.window_position.after(&self.window[..start]).line;
+        Fault {
+            expected: format!("{} (in the game that starts on line {line})", fault.expected),
+            ..fault
+        }
+    }
+
+    /// Drops what is parsed, and at least doubles the rest, so that parsing it again stays linear.
+    fn slide_window(&mut self) -> Result<(), ReadError> {
+        self.window_position = self.window_position.after(&self.window[..self.parsed_bytes]);
+        let grown_bytes = (4 * self.window.len()).clamp(WINDOW_MIN_BYTES, WINDOW_USUAL_BYTES);
+        self.window.drain(..std::mem::take(&mut self.parsed_bytes));
+        let kept_bytes = self.window.len();
+        if kept_bytes > TEXT_MAX_BYTES {
+            return Err(ReadError::TooLong);
+        }
+        let wanted_bytes = kept_bytes.max(grown_bytes).min(TEXT_MAX_BYTES + 1 - kept_bytes);
+        self.window.reserve_exact(wanted_bytes);
+        let read_bytes =
+            self.source.by_ref().take(wanted_bytes as u64).read_to_end(&mut self.window)?;
+        self.source_ended = read_bytes < wanted_bytes;
+        Ok(())
+    }
+}
+
+impl<R: Read> Iterator for GameReader<R> {
+    type Item = Result<Game, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while !self.finished {
+            let next = self.parse_next();
+            self.finished = !matches!(next, Ok(Some(_)));
+            match next {
+                Err(error) => return Some(Err(error)),
+                Ok(next) => {
+                    if let Some(confirmed) = std::mem::replace(&mut self.held, next) {
+                        return Some(Ok(confirmed));
+                    }
+                }
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,60 @@
+use std::cell::RefCell;
+
+use serde::Serialize;
+
+use super::Script;
+use crate::game::{Board, Ending, Layout, Outcome, SIZE_MIN};
+
+/// How a scripted game ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Score {
+    /// The second in which the game ended, the fatal move counted.
+    pub seconds: u64,
+    pub ending: Ending,
+    pub length: u32,
+    pub apples_eaten: u32,
+    /// The second in which the last apple was eaten, if it was.
+    pub cleared_at: Option<u64>,
+}
+
+thread_local! {
+    /// Reused, so that a short game on a large board does not pay for the whole board.
+    static BOARD: RefCell<Board> = RefCell::new(Board::new(SIZE_MIN, 1));
+}
+
+pub fn score(layout: &Layout, script: &Script) -> Score {
+    BOARD.with_borrow_mut(|board| {
+        board.load(layout);
+        play(board, script, |_, _| {})
+    })
+}
+
+/// Plays a script to its end from second 0, and shows `watch` the board after each move.
+#[inline(never)]
+pub fn play(board: &mut Board, script: &Script, mut watch: impl FnMut(&Board, Outcome)) -> Score {
+    let mut heading = board.heading();
+    let mut turns = script.turns().iter();
+    let mut cleared_at = None;
+    loop {
+        let next = turns.next();
+        let until = next.map_or(u64::MAX, |next| next.after.into());
+        while board.time() < until {
+            let outcome = board.advance(heading);
+            watch(board, outcome);
+            if outcome.is_crash() {
+                let (seconds, length) = (board.time(), board.length());
+                return Score {
+                    seconds,
+                    ending: outcome.ending(),
+                    length,
+                    apples_eaten: length - 1,
+                    cleared_at,
+                };
+            }
+            if outcome == Outcome::Ate && board.apple_count() == 0 {
+                cleared_at = Some(board.time());
+            }
+        }
+        heading = next.map_or(heading, |next| heading.turned(next.turn));
+    }
+}

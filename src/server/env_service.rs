@@ -1,0 +1,87 @@
+use std::pin::Pin;
+use std::sync::Arc;
+
+use tokio_stream::{Stream, StreamExt};
+use tonic::{Request, Response, Status, Streaming};
+
+use super::pools::{OpenStream, Pools};
+use crate::env::Error;
+use crate::wire::proto::{self, env_service_server::EnvService, play_request, play_response};
+
+pub struct Service {
+    pools: Arc<Pools>,
+}
+
+impl Service {
+    pub fn new(pools: Arc<Pools>) -> Self {
+        Self { pools }
+    }
+}
+
+/// Answers a unary call as the Play request of the same name.
+macro_rules! unary {
+    ($service:ident, $method:ident, $request:ident) => {
+        match $service
+            .pools
+            .answer(play_request::Request::$method($request.into_inner()), None)
+            .await?
+        {
+            play_response::Response::$method(response) => Ok(Response::new(response)),
+            _ => unreachable!("a response is of its request's kind"),
+        }
+    };
+}
+
+type Reply<T> = Result<Response<T>, Status>;
+
+#[tonic::async_trait]
+impl EnvService for Service {
+    async fn create(&self, request: Request<proto::CreateRequest>) -> Reply<proto::CreateResponse> {
+        unary!(self, Create, request)
+    }
+
+    async fn reset(&self, request: Request<proto::ResetRequest>) -> Reply<proto::ResetResponse> {
+        unary!(self, Reset, request)
+    }
+
+    async fn step(&self, request: Request<proto::StepRequest>) -> Reply<proto::StepResponse> {
+        unary!(self, Step, request)
+    }
+
+    async fn observe(
+        &self,
+        request: Request<proto::ObserveRequest>,
+    ) -> Reply<proto::ObserveResponse> {
+        unary!(self, Observe, request)
+    }
+
+    async fn close(&self, request: Request<proto::CloseRequest>) -> Reply<proto::CloseResponse> {
+        unary!(self, Close, request)
+    }
+
+    type PlayStream = Pin<Box<dyn Stream<Item = Result<proto::PlayResponse, Status>> + Send>>;
+
+    /// The next request is read only when the transport wants a response, so a client that does
+    /// not read holds up only itself.
+    async fn play(
+        &self,
+        requests: Request<Streaming<proto::PlayRequest>>,
+    ) -> Reply<Self::PlayStream> {
+        let (pools, stream) = (self.pools.clone(), OpenStream::default());
+        let responses = requests.into_inner().then(move |message| {
+            let (pools, stream) = (pools.clone(), stream.clone());
+            async move {
+                let answer = match message?.request {
+                    Some(request) => pools.answer(request, Some(&stream)).await,
+                    None => Err(Error::Invalid(
+                        "a PlayRequest must hold one request, such as step".into(),
+                    )),
+                };
+                let response =
+                    answer.unwrap_or_else(|error| play_response::Response::Refusal(error.into()));
+                Ok(proto::PlayResponse { response: Some(response) })
+            }
+        });
+        Ok(Response::new(Box::pin(responses)))
+    }
+}

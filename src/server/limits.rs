@@ -1,0 +1,32 @@
+use std::time::Duration;
+
+/// What clients may take from a server.
+#[derive(Clone, Copy, Debug, clap::Args)]
+#[command(next_help_heading = "Limits")]
+pub struct Limits {
+    /// The memory of all pools together, their replies included
+    #[arg(long, value_name = "MIB", default_value_t = Self::default().memory_max_mib)]
+    pub memory_max_mib: u32,
+    /// The size of one request
+    #[arg(long, value_name = "MIB", default_value_t = Self::default().request_max_mib)]
+    pub request_max_mib: u32,
+    /// How long a pool lasts without a request or an open Play stream that has used it
+    #[arg(long, value_name = "SECS", default_value_t = Self::default().lease_secs)]
+    pub lease_secs: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { memory_max_mib: 4096, request_max_mib: 256, lease_secs: 2 * 60 * 60 }
+    }
+}
+
+impl Limits {
+    pub(super) fn request_max_bytes(self) -> usize {
+        (self.request_max_mib as usize).saturating_mul(1 << 20)
+    }
+
+    pub(super) fn lease(self) -> Duration {
+        Duration::from_secs(self.lease_secs.into())
+    }
+}

@@ -1,0 +1,203 @@
+//! One pool on the server, and the requests that it answers.
+
+use bytes::Bytes;
+
+use crate::env::{Batch, Error, LocalPool, Pool, PoolSpec, Recorder, Reset, Workers, fresh_seed};
+use crate::wire::proto::{self, play_request::Request, play_response::Response};
+use crate::wire::{ChangeRecorder, RESPONSE_MAX_BYTES};
+
+/// Room for the fields around a response's arrays.
+const FRAMING_BYTES: u64 = 4096;
+/// A cell of a state takes at most this much on the wire.
+const STATE_CELL_BYTES: u64 = 8;
+
+/// A checked request for a pool, before anything is allocated.
+pub struct Plan {
+    spec: PoolSpec,
+    arrays: bool,
+    seed: u64,
+}
+
+impl Plan {
+    pub fn new(request: proto::CreateRequest) -> Result<Self, Error> {
+        let encoding = proto::Encoding::try_from(request.encoding).map_err(|_| {
+            Error::Invalid(format!(
+                "encoding must be one of its enum's values, 0 to 2, not {}",
+                request.encoding
+            ))
+        })?;
+        let seed = request.seed.unwrap_or_else(fresh_seed);
+        let plan =
+            Self { spec: request.try_into()?, arrays: encoding != proto::Encoding::Changes, seed };
+        check_response_bytes(plan.response_bytes(), "lower num_envs or size")?;
+        Ok(plan)
+    }
+
+    fn response_bytes(&self) -> u64 {
+        if self.arrays { self.spec.batch_bytes() } else { ChangeRecorder::step_bytes(&self.spec) }
+    }
+
+    /// The envs, the response that is kept for a repeat, and the one on its way out.
+    pub fn memory_bytes(&self) -> u64 {
+        self.spec.memory_bytes(self.arrays).saturating_add(self.response_bytes().saturating_mul(2))
+    }
+}
+
+fn check_response_bytes(bytes: u64, remedy: &str) -> Result<(), Error> {
+    if bytes.saturating_add(FRAMING_BYTES) <= RESPONSE_MAX_BYTES as u64 {
+        return Ok(());
+    }
+    let (needed, limit) = (bytes >> 20, RESPONSE_MAX_BYTES >> 20);
+    Err(Error::TooLarge(format!(
+        "a response could take {needed} MiB, and the limit is {limit} MiB; {remedy}"
+    )))
+}
+
+pub struct Session {
+    pool: LocalPool,
+    arrays: bool,
+    last: Option<Exchange>,
+}
+
+/// The last numbered request and its response, kept in case the response was lost.
+struct Exchange {
+    sequence: u64,
+    request: Request,
+    response: Response,
+}
+
+impl Session {
+    pub fn new(plan: Plan) -> Result<Self, Error> {
+        let pool = LocalPool::build(plan.spec, Workers::new(None)?, plan.arrays, plan.seed)?;
+        Ok(Self { pool, arrays: plan.arrays, last: None })
+    }
+
+    pub fn spec(&self) -> &PoolSpec {
+        self.pool.spec()
+    }
+
+    /// Roughly how long a request takes.
+    pub fn nanos(&self, request: &Request) -> u64 {
+        let spec = self.spec();
+        let cells = u64::from(spec.config.size).pow(2);
+        let env_nanos = match request {
+            Request::Step(_) => spec.step_nanos(self.arrays),
+            // A snake or a list of apples may cover the board.
+            _ => spec.step_nanos(self.arrays) + 10 * cells,
+        };
+        env_nanos * spec.num_envs as u64
+    }
+
+    /// Checks a request and then applies it, unless it repeats the last.
+    pub fn answer(&mut self, request: Request) -> Result<Response, Error> {
+        let sequence = match &request {
+            Request::Reset(reset) => reset.sequence,
+            Request::Step(step) => step.sequence,
+            _ => 0,
+        };
+        if let Some(last) =
+            self.last.as_ref().filter(|last| (1..=last.sequence).contains(&sequence))
+        {
+            if last.request == request {
+                return Ok(last.response.clone());
+            }
+            return Err(Error::OutOfOrder(format!(
+                "sequence is {sequence}; it must be above {}, unless the request repeats the last one exactly",
+                last.sequence
+            )));
+        }
+        let response = match &request {
+            Request::Reset(reset) => Response::Reset(self.reset(reset)?),
+            Request::Step(step) => Response::Step(self.step(step)?),
+            Request::Observe(observe) => Response::Observe(self.observe(observe)?),
+            Request::Create(_) | Request::Close(_) => {
+                unreachable!("the list of pools answers these")
+            }
+        };
+        if sequence != 0 {
+            self.last = Some(Exchange { sequence, request, response: response.clone() });
+        }
+        Ok(response)
+    }
+
+    fn reset(&mut self, request: &proto::ResetRequest) -> Result<proto::ResetResponse, Error> {
+        let reset = Reset::try_from(request)?;
+        self.pool.start(&reset)?;
+        let mut recorder = ChangeRecorder::for_envs(0);
+        if !self.arrays {
+            for index in reset.indices(self.spec().num_envs) {
+                recorder.started(index, self.pool.episode(index)?);
+            }
+        }
+        Ok(proto::ResetResponse { batch: self.standing_batch()?, changes: recorder.bytes.into() })
+    }
+
+    fn step(&mut self, request: &proto::StepRequest) -> Result<proto::StepResponse, Error> {
+        let actions: Bytes = match (&request.actions[..], &request.packed_actions) {
+            ([], packed) => packed.clone(),
+            (actions, packed) if packed.is_empty() => {
+                self.spec().config.actions.pack(actions)?.into()
+            }
+            _ => return Err(Error::Invalid("give actions or packed_actions, not both".into())),
+        };
+        self.pool.check_step(&actions)?;
+        if self.arrays {
+            let mut batch = Batch::new(self.spec());
+            let finals = self.pool.step(&actions, batch.rows())?;
+            let (batch, finals) =
+                (proto::Batch::new(self.spec(), batch), proto::Finals::new(self.spec(), finals));
+            return Ok(proto::StepResponse { batch: Some(batch), finals, changes: Bytes::new() });
+        }
+        let parts =
+            self.pool.step_recorded(&actions, |_, envs| ChangeRecorder::for_envs(envs.len()));
+        let changes = parts.map(|part| part.bytes).reduce(|mut all, part| {
+            all.extend(part);
+            all
+        });
+        Ok(proto::StepResponse {
+            changes: changes.unwrap_or_default().into(),
+            ..Default::default()
+        })
+    }
+
+    fn observe(
+        &mut self,
+        request: &proto::ObserveRequest,
+    ) -> Result<proto::ObserveResponse, Error> {
+        let spec = self.spec();
+        let indices = match (request.states || !self.arrays, &request.indices[..]) {
+            (false, []) => Vec::new(),
+            (true, []) => (0..spec.num_envs).collect(),
+            (false, _) => {
+                return Err(Error::Invalid("indices is allowed only when states is true".into()));
+            }
+            (true, indices) => indices
+                .iter()
+                .map(|&index| spec.check_index("each of indices", index))
+                .collect::<Result<_, _>>()?,
+        };
+        let mut bytes = if self.arrays { spec.batch_bytes() } else { 0 };
+        for &index in &indices {
+            let board = &self.pool.episode(index)?.board;
+            bytes += size_of::<proto::State>() as u64
+                + STATE_CELL_BYTES * u64::from(board.length() + board.apple_count());
+        }
+        check_response_bytes(bytes, "ask for fewer indices")?;
+        let states = indices
+            .into_iter()
+            .map(|index| Ok(proto::State::new(index, self.pool.episode(index)?)));
+        Ok(proto::ObserveResponse {
+            states: states.collect::<Result<_, Error>>()?,
+            batch: self.standing_batch()?,
+        })
+    }
+
+    fn standing_batch(&mut self) -> Result<Option<proto::Batch>, Error> {
+        if !self.arrays {
+            return Ok(None);
+        }
+        let mut batch = Batch::new(self.spec());
+        self.pool.observe(batch.rows())?;
+        Ok(Some(proto::Batch::new(self.spec(), batch)))
+    }
+}

@@ -1,0 +1,27 @@
+//! The proto messages, and their conversions to and from this crate's types.
+
+mod address;
+mod arrays;
+mod changes;
+mod pool;
+mod score;
+mod settings;
+mod status;
+
+pub use address::Address;
+pub use changes::{ChangeReader, ChangeRecorder};
+
+/// The generated messages, clients and servers of the package `dummy_snake.v1`.
+#[allow(clippy::large_enum_variant)]
+pub mod proto {
+    tonic::include_proto!("dummy_snake.v1");
+
+    /// The encoded `FileDescriptorSet`, for reflection.
+    pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+}
+
+/// The largest response. Protobuf's own limit is 2 GiB.
+pub const RESPONSE_MAX_BYTES: usize = 1 << 30;
+/// HTTP/2's default windows and frames would cut a batch into many round trips.
+pub(crate) const WINDOW_BYTES: u32 = 16 << 20;
+pub(crate) const FRAME_BYTES: u32 = 1 << 20;

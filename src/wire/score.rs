@@ -1,0 +1,143 @@
+//! The messages of `ScoreService`.
+
+use super::proto::{self, entry::Content, result::Outcome, score_request::SharedBoard};
+use super::settings::WireEnum;
+use crate::env::Error;
+use crate::game::{Ending, Layout, Turn};
+use crate::script::{self, Entry, EntryError, Notation, Playable, Score, Scorer, Script};
+
+impl From<&Layout> for proto::Board {
+    fn from(layout: &Layout) -> Self {
+        let apples = layout.apples().iter().flat_map(|cell| [cell.row, cell.column].map(i32::from));
+        Self { size: layout.size().into(), apples: apples.collect() }
+    }
+}
+
+impl TryFrom<&proto::Board> for Layout {
+    type Error = EntryError;
+
+    fn try_from(board: &proto::Board) -> Result<Self, EntryError> {
+        let (cells, []) = board.apples.as_chunks() else {
+            return Err(EntryError::Other(
+                "apples must hold a row and a column for each apple".into(),
+            ));
+        };
+        Ok(Self::new(
+            board.size.into(),
+            cells.iter().map(|&[row, column]| (row.into(), column.into())),
+        )?)
+    }
+}
+
+impl From<&Script> for proto::Script {
+    fn from(script: &Script) -> Self {
+        let turns = script.turns().iter();
+        Self {
+            times: turns.clone().map(|turn| turn.after).collect(),
+            turns: turns.map(|turn| turn.letter()).collect(),
+        }
+    }
+}
+
+impl TryFrom<&proto::Script> for Script {
+    type Error = EntryError;
+
+    fn try_from(script: &proto::Script) -> Result<Self, EntryError> {
+        let turns = script.turns.bytes().map(script::turn_of_letter);
+        if script.times.len() != script.turns.len() || turns.clone().any(|turn| turn.is_none()) {
+            return Err(EntryError::Other(
+                "turns must have one letter, L, D or R, for each of times".into(),
+            ));
+        }
+        let times = script.times.iter().map(|&time| i64::from(time));
+        Ok(Self::new(times.zip(turns.map(|turn| turn.unwrap_or(Turn::Straight))))?)
+    }
+}
+
+impl From<&Playable> for proto::Entry {
+    fn from(playable: &Playable) -> Self {
+        let script = (&playable.script).into();
+        let content = match &playable.layout {
+            Some(layout) => {
+                Content::Game(proto::Game { board: Some(layout.into()), script: Some(script) })
+            }
+            None => Content::Script(script),
+        };
+        Self { content: Some(content) }
+    }
+}
+
+impl<'a> From<&'a proto::Entry> for Entry<'a> {
+    fn from(entry: &'a proto::Entry) -> Self {
+        let game = |game: &proto::Game| {
+            let board = game
+                .board
+                .as_ref()
+                .ok_or_else(|| EntryError::Other("a game needs its board".into()))?;
+            let script = game.script.as_ref().map(Script::try_from).transpose()?;
+            Ok(Playable { layout: Some(board.try_into()?), script: script.unwrap_or_default() })
+        };
+        match &entry.content {
+            Some(Content::Text(text)) => Self::Text(text.as_bytes().into()),
+            Some(Content::Actions(actions)) => Self::Actions(actions[..].into()),
+            Some(Content::Game(message)) => Self::Read(game(message)),
+            Some(Content::Script(script)) => {
+                Self::Read(Script::try_from(script).map(Playable::from))
+            }
+            None => Self::Read(Err(EntryError::Other(
+                "an entry needs one of text, game, script and actions".into(),
+            ))),
+        }
+    }
+}
+
+impl proto::ScoreRequest {
+    pub fn new(scorer: &Scorer, entries: Vec<proto::Entry>) -> Self {
+        let shared_board = scorer.board.as_ref().map(|layout| SharedBoard::Board(layout.into()));
+        Self { entries, shared_board, moves: scorer.notation.number() }
+    }
+}
+
+impl TryFrom<&proto::ScoreRequest> for Scorer {
+    type Error = Error;
+
+    fn try_from(request: &proto::ScoreRequest) -> Result<Self, Error> {
+        let board = request.shared_board.as_ref().map(|board| match board {
+            SharedBoard::Board(board) => Layout::try_from(board),
+            SharedBoard::BoardText(text) => Ok(script::parse_board(text.as_bytes())?),
+        });
+        Ok(Self {
+            board: board.transpose().map_err(|error| Error::Invalid(format!("board: {error}")))?,
+            notation: Notation::from_number(request.moves)?.unwrap_or_default(),
+        })
+    }
+}
+
+impl proto::Result {
+    pub fn new(entry: usize, result: Result<Score, EntryError>) -> Self {
+        let outcome = match result {
+            Ok(Score { seconds, ending, length, apples_eaten, cleared_at }) => {
+                Outcome::Score(proto::Score {
+                    seconds,
+                    ending: ending as i32,
+                    length,
+                    apples_eaten,
+                    cleared_at,
+                })
+            }
+            Err(error) => Outcome::Error(error.to_string()),
+        };
+        Self { entry: entry as u32, outcome: Some(outcome) }
+    }
+
+    /// The score or the entry's error, unless the message itself is wrong.
+    pub fn unpack(self) -> Result<Result<Score, EntryError>, Error> {
+        Ok(match self.outcome.ok_or_else(Error::bad_reply)? {
+            Outcome::Score(proto::Score { seconds, ending, length, apples_eaten, cleared_at }) => {
+                let ending = *Ending::ALL.get(ending as usize).ok_or_else(Error::bad_reply)?;
+                Ok(Score { seconds, ending, length, apples_eaten, cleared_at })
+            }
+            Outcome::Error(message) => Err(EntryError::Other(script::printable(&message))),
+        })
+    }
+}
