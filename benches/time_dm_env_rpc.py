@@ -5,9 +5,10 @@ from typing import Any
 
 import grpc
 import numpy as np
-import serve_dm_env_rpc as server
 from dm_env_rpc.v1 import connection, tensor_utils
 from dm_env_rpc.v1 import dm_env_rpc_pb2 as pb
+
+import serve_dm_env_rpc as server
 from harness import random_actions, report_rate, serving
 
 

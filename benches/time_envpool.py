@@ -2,8 +2,9 @@
 
 import envpool
 import numpy as np
-from harness import arguments, random_actions, report_rate
 from numpy.typing import NDArray
+
+from harness import arguments, random_actions, report_rate
 
 
 def main(num_envs: int) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 import jax
 import jumanji
 import numpy as np
-from harness import SIZE, arguments, random_actions, report_rate
 from jumanji.wrappers import AutoResetWrapper
+
+from harness import SIZE, arguments, random_actions, report_rate
 
 SCAN_STEPS = 32
 

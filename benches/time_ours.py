@@ -7,8 +7,9 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from harness import SIZE, arguments, random_actions, report_rate, serving
 from numpy.typing import NDArray
+
+from harness import SIZE, arguments, random_actions, report_rate, serving
 
 # The prefix makes Gymnasium import the package, which registers the env.
 ENV_ID = "dummy_snake:DummySnake-v0"

@@ -1,9 +1,10 @@
 """Measure PufferLib 3.0's snake: one snake and one apple a board, and an 11x11 window."""
 
 import numpy as np
-from harness import SIZE, arguments, random_actions, report_rate
 from numpy.typing import NDArray
 from pufferlib.ocean.snake.snake import Snake
+
+from harness import SIZE, arguments, random_actions, report_rate
 
 VISION = 5
 # Its walls lie inside the board and are as thick as the snake can see.

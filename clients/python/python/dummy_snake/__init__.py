@@ -1,0 +1,29 @@
+"""Dummy, the snake game of Baekjoon problem 3190, as Gymnasium environments and a scorer.
+
+Importing this package registers `DummySnake-v0` for `gymnasium.make` and `gymnasium.make_vec`.
+"""
+
+import gymnasium
+
+from .env import DummySnakeEnv
+from .scoring import Score, score
+from .settings import Settings
+from .state import Ending, Heading, State
+from .vector import DummySnakeVectorEnv
+
+__all__ = [
+    "DummySnakeEnv",
+    "DummySnakeVectorEnv",
+    "Ending",
+    "Heading",
+    "Score",
+    "Settings",
+    "State",
+    "score",
+]
+
+gymnasium.register(
+    "DummySnake-v0",
+    entry_point="dummy_snake.env:DummySnakeEnv",
+    vector_entry_point="dummy_snake.vector:DummySnakeVectorEnv",
+)

@@ -1,0 +1,69 @@
+"""One env."""
+
+import operator
+from typing import Any, SupportsIndex
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import Unpack
+
+from _dummy_snake import native
+
+from .pool import check_options, check_render_mode, check_seed, observation_space
+from .settings import Settings, engine_settings, plain
+from .state import State, state_of
+
+
+class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
+    """`DummySnake-v0`: in this process, or on the server at `address`."""
+
+    metadata: dict[str, Any] = {"render_modes": []}  # noqa: RUF012
+
+    def __init__(
+        self,
+        *,
+        address: str | None = None,
+        threads: int | None = None,
+        render_mode: str | None = None,
+        **settings: Unpack[Settings],
+    ) -> None:
+        check_render_mode(render_mode, self.metadata["render_modes"])
+        # Gymnasium's vector envs write to the metadata of their first env.
+        self.metadata = dict(self.metadata)
+        self.render_mode = render_mode
+        self._pool = native.Pool(engine_settings(settings), 1, "Disabled", address, threads)
+        self.observation_space = observation_space(self._pool)
+        self.action_space = gymnasium.spaces.Discrete(self._pool.action_count)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[Any], dict[str, Any]]:
+        """Start an episode. The options `level` and `apples` pick its board."""
+        seed = check_seed(seed)
+        starts = [plain(check_options(options, ("level", "apples")))] if options else []
+        observation, _, _, _, info = self._pool.reset_one({"seed": seed, "starts": starts})
+        super().reset(seed=seed)
+        return observation, info
+
+    def step(self, action: SupportsIndex) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
+        """Turn as the action says, and move one cell."""
+        if not isinstance(action, bool | np.bool_):
+            try:
+                return self._pool.step_one(operator.index(action))
+            except (TypeError, OverflowError):
+                pass
+        last = self._pool.action_count - 1
+        raise TypeError(f"the action must be one integer from 0 to {last}, not {action!r}")
+
+    def observe(self) -> NDArray[Any]:
+        """The current observation. Nothing moves."""
+        observation: NDArray[Any] = self._pool.observe()[0][0]
+        return observation
+
+    def state(self) -> State:
+        """The snake, the apples, the heading and the time."""
+        return state_of(self._pool, 0)
+
+    def close(self) -> None:
+        self._pool.close()

@@ -1,0 +1,42 @@
+"""What the single and the vector env share: their spaces, and the checks on Python's types."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from _dummy_snake import native
+
+from .settings import plain
+
+SEED_MAX = 2**64 - 1
+
+
+def observation_space(pool: native.Pool) -> spaces.Box:
+    low, high, shape, dtype = pool.observation_box
+    return spaces.Box(low, high, shape, np.dtype(dtype).type)
+
+
+def check_render_mode(render_mode: str | None, allowed: Sequence[str]) -> None:
+    if render_mode is not None and render_mode not in allowed:
+        raise ValueError(f"render_mode must be one of {[None, *allowed]}, not {render_mode!r}")
+
+
+def check_seed(seed: object) -> int | None:
+    seed = plain(seed)
+    if seed is None:
+        return None
+    if not isinstance(seed, int) or isinstance(seed, bool):
+        raise TypeError(f"a seed must be an integer or None, not {seed!r}")
+    if not 0 <= seed <= SEED_MAX:
+        raise ValueError(f"a seed must be from 0 to 2**64 - 1, not {seed}")
+    return seed
+
+
+def check_options(options: Mapping[str, Any] | None, allowed: Sequence[str]) -> dict[str, Any]:
+    """A copy of the options, since the caller's must stay as they are."""
+    options = dict(options or {})
+    if unknown := [key for key in options if key not in allowed]:
+        raise ValueError(f"options has {unknown}, and may have only {list(allowed)}")
+    return options

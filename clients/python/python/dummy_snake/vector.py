@@ -1,0 +1,163 @@
+"""A batch of envs that steps in one native call."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+from typing_extensions import Unpack
+
+from _dummy_snake import native
+
+from .pool import check_options, check_render_mode, check_seed, observation_space
+from .settings import Settings, engine_settings, plain
+from .state import State, state_of
+
+Info: TypeAlias = dict[str, Any]
+Flags: TypeAlias = NDArray[np.bool_]
+Step: TypeAlias = tuple[NDArray[Any], NDArray[np.float64], Flags, Flags, Info]
+
+
+class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
+    """`num_envs` envs of `DummySnake-v0`: in this process, or on the server at `address`.
+
+    It returns what `SyncVectorEnv` over the single env would. Every call writes straight into new
+    arrays, so there is no copy for `copy=False` to save.
+    """
+
+    metadata: dict[str, Any] = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        address: str | None = None,
+        threads: int | None = None,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
+        **settings: Unpack[Settings],
+    ) -> None:
+        check_render_mode(render_mode, self.metadata["render_modes"])
+        modes = [mode.value for mode in AutoresetMode]
+        if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
+            raise ValueError(f"autoreset_mode must be one of {modes}, not {autoreset_mode!r}")
+        mode = AutoresetMode(autoreset_mode)
+        self._pool = native.Pool(engine_settings(settings), num_envs, mode.value, address, threads)
+        self.metadata = {**self.metadata, "autoreset_mode": mode}
+        self.num_envs = int(num_envs)
+        self.render_mode = render_mode
+        self.copy = copy
+        self.single_observation_space = observation_space(self._pool)
+        self.single_action_space = spaces.Discrete(self._pool.action_count)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | NDArray[np.integer[Any]] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[NDArray[Any], Info]:
+        """Start episodes. An integer seed gives env i `seed + i`, and a list gives one each.
+
+        The option `reset_mask` picks the envs. `level` and `apples`, one value or one an env, pick
+        their boards for this episode.
+        """
+        options = check_options(options, ("reset_mask", "level", "apples"))
+        mask = options.pop("reset_mask", None)
+        indices = range(self.num_envs) if mask is None else self._masked_indices(mask)
+        columns = {key: self._one_an_env(key, plain(value)) for key, value in options.items()}
+        seeds = plain(seed)
+        if isinstance(seeds, list):
+            columns["seed"] = [check_seed(seed) for seed in self._one_an_env("seed", seeds)]
+        first_seed = None if "seed" in columns else check_seed(seeds)
+
+        starts = [
+            {"index": index, **{key: column[index] for key, column in columns.items()}}
+            for index in (indices if columns or mask is not None else [])
+        ]
+        observations, _, _, _, info = self._pool.reset({"seed": first_seed, "starts": starts})
+        super().reset(seed=first_seed)
+        if mask is not None:
+            rows = {key: value[mask] for key, value in info.items() if not key.startswith("_")}
+            info = _spread(rows, mask)
+        return observations, info
+
+    def _masked_indices(self, mask: object) -> Sequence[int]:
+        if not isinstance(mask, np.ndarray) or mask.dtype != np.bool_:
+            raise TypeError("reset_mask must be a NumPy array of bool")
+        if mask.shape != (self.num_envs,) or not mask.any():
+            raise ValueError(f"reset_mask must have shape ({self.num_envs},) and at least one True")
+        return [int(index) for index in np.flatnonzero(mask)]
+
+    def _one_an_env(self, name: str, value: Any) -> list[Any]:
+        if not isinstance(value, list) or (name == "apples" and all(map(_is_cell, value))):
+            return [value] * self.num_envs
+        if len(value) != self.num_envs:
+            raise ValueError(f"{name} must be one value or {self.num_envs}, not {len(value)}")
+        return value
+
+    def step(self, actions: ArrayLike) -> Step:
+        """Move every env by its action."""
+        step, finals = self._pool.step(self._checked(actions))
+        if finals is not None:
+            step[4].update(self._final_info(*finals))
+        return step
+
+    def _checked(self, actions: ArrayLike) -> NDArray[np.int64]:
+        array = np.asarray(actions)
+        if array.dtype.kind not in "iu":
+            raise TypeError(f"actions must be integers, not {array.dtype}")
+        if array.shape != (self.num_envs,):
+            raise ValueError(f"actions must have shape ({self.num_envs},), not {array.shape}")
+        return np.ascontiguousarray(array, np.int64)
+
+    def _final_info(self, indices: NDArray[Any], observations: NDArray[Any], rows: Info) -> Info:
+        ended = np.zeros(self.num_envs, np.bool_)
+        ended[indices] = True
+        final_obs = np.empty(self.num_envs, object)
+        final_obs[indices] = np.fromiter(observations, object, len(indices))
+        return {
+            "final_obs": final_obs,
+            "_final_obs": ended,
+            "final_info": _spread(rows, ended),
+            "_final_info": ended.copy(),
+        }
+
+    def observe(self, indices: Iterable[int] | None = None) -> NDArray[Any]:
+        """The current observations of these envs, or of all. Nothing moves."""
+        observations = self._pool.observe()[0]
+        return observations if indices is None else observations[self._indices(indices)]
+
+    def state(self, indices: Iterable[int] | None = None) -> list[State]:
+        """The snake, the apples, the heading and the time of these envs, or of all."""
+        return [state_of(self._pool, index) for index in self._indices(indices)]
+
+    def _indices(self, indices: Iterable[int] | None) -> list[int]:
+        chosen: list[int] = plain(list(range(self.num_envs) if indices is None else indices))
+        for index in chosen:
+            if type(index) is not int or not 0 <= index < self.num_envs:
+                last = self.num_envs - 1
+                raise ValueError(f"indices must be integers from 0 to {last}, not {index!r}")
+        return chosen
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._pool.close()
+
+
+def _is_cell(value: object) -> bool:
+    return isinstance(value, list) and len(value) == 2 and not isinstance(value[0], list)
+
+
+def _spread(rows: Info, mask: Flags) -> Info:
+    """A vector info in which only the masked envs have these rows."""
+    info = {}
+    for key, values in rows.items():
+        info[key] = np.zeros((len(mask), *values.shape[1:]), values.dtype)
+        info[key][mask] = values
+        info[f"_{key}"] = mask.copy()
+    return info

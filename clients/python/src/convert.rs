@@ -1,0 +1,53 @@
+//! Arguments in, and errors out.
+
+use std::cell::Cell;
+
+use dummy_snake::client::Connection;
+use dummy_snake::env::Error;
+use pyo3::exceptions::{
+    PyConnectionError, PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError,
+};
+use pyo3::prelude::*;
+use serde::de::DeserializeOwned;
+
+pyo3::import_exception!(gymnasium.error, ResetNeeded);
+
+thread_local! {
+    /// What a signal handler raised while this thread waited in Rust.
+    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+}
+
+/// Runs Python's signal handlers, and says whether one raised.
+pub fn interrupted() -> bool {
+    let raised = Python::try_attach(|py| py.check_signals().err()).flatten();
+    raised.map(|raised| RAISED.set(Some(raised))).is_some()
+}
+
+pub fn exception(error: Error) -> PyErr {
+    match error {
+        Error::Invalid(message) => PyValueError::new_err(message),
+        Error::NeedsReset(message) => ResetNeeded::new_err(message),
+        Error::OutOfOrder(message) | Error::NotFound(message) => PyRuntimeError::new_err(message),
+        Error::TooLarge(message) => PyMemoryError::new_err(message),
+        Error::Connection(message) => PyConnectionError::new_err(message),
+        Error::Interrupted => RAISED.take().unwrap_or_else(|| PyKeyboardInterrupt::new_err(())),
+    }
+}
+
+/// Works with the GIL released.
+pub fn detached<T: Send>(
+    py: Python,
+    work: impl FnOnce() -> Result<T, Error> + Send,
+) -> PyResult<T> {
+    py.detach(work).map_err(exception)
+}
+
+pub fn connect(address: &str) -> Result<Connection, Error> {
+    Connection::open_interruptible(&address.parse()?, interrupted)
+}
+
+/// Reads a value of plain Python types. An error names the field that is wrong.
+pub fn from_python<T: DeserializeOwned>(value: &Bound<PyAny>) -> PyResult<T> {
+    serde_path_to_error::deserialize(&mut pythonize::Depythonizer::from_object(value))
+        .map_err(|error| PyValueError::new_err(error.to_string()))
+}

@@ -1,0 +1,23 @@
+//! The native half of the Python package. It converts values, and holds no game logic.
+
+mod arrays;
+mod convert;
+mod pool;
+mod score;
+
+#[pyo3::pymodule]
+mod native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::pool::PyPool;
+    #[pymodule_export]
+    use crate::score::{read_text, score};
+
+    #[pyfunction]
+    fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| dummy_snake::cli::main(arguments))
+    }
+}

@@ -1,0 +1,142 @@
+use std::sync::{Mutex, PoisonError};
+
+use dummy_snake::client::RemotePool;
+use dummy_snake::env::{Error, Finals, LocalPool, Pool, PoolSpec, Reset, Rows, Settings};
+use dummy_snake::game::Cell;
+use numpy::PyReadonlyArray1;
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+
+use crate::arrays::{FinalRows, SingleArrays, SingleStep, VectorArrays, VectorStep, final_rows};
+use crate::convert::{connect, detached, exception, from_python};
+
+/// A pool in this process or on a server. The methods named `…_one` are for a pool of one env.
+#[pyclass(name = "Pool", module = "_dummy_snake.native")]
+pub struct PyPool {
+    /// `None` once closed. Never locked: the mutex only makes the class `Sync`.
+    pool: Mutex<Option<Box<dyn Pool>>>,
+    spec: PoolSpec,
+}
+
+type Cells = Vec<(u16, u16)>;
+type StepAndFinals<'py> = (VectorStep<'py>, Option<FinalRows<'py>>);
+
+impl PyPool {
+    fn slot(&mut self) -> &mut Option<Box<dyn Pool>> {
+        self.pool.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn open(&mut self) -> PyResult<&mut (dyn Pool + 'static)> {
+        self.slot().as_deref_mut().ok_or_else(|| PyRuntimeError::new_err("the env is closed"))
+    }
+
+    fn vector<'py>(
+        &mut self,
+        py: Python<'py>,
+        call: impl FnOnce(&mut dyn Pool, Rows) -> Result<Finals, Error> + Send,
+    ) -> PyResult<StepAndFinals<'py>> {
+        let mut arrays = VectorArrays::new(py, &self.spec);
+        let (pool, rows) = (self.open()?, arrays.rows());
+        let finals = detached(py, || call(pool, rows))?;
+        Ok((arrays.finish()?, final_rows(py, &self.spec, finals)?))
+    }
+
+    fn single<'py>(
+        &mut self,
+        py: Python<'py>,
+        call: impl FnOnce(&mut dyn Pool, Rows) -> Result<(), Error> + Send,
+    ) -> PyResult<SingleStep<'py>> {
+        let mut arrays = SingleArrays::new(py, &self.spec);
+        let (pool, rows) = (self.open()?, arrays.rows());
+        detached(py, || call(pool, rows))?;
+        arrays.finish()
+    }
+
+    fn pack(&self, actions: &[i64]) -> PyResult<Vec<u8>> {
+        self.spec.config.actions.pack(actions).map_err(exception)
+    }
+}
+
+#[pymethods]
+impl PyPool {
+    #[new]
+    fn new(
+        py: Python,
+        settings: &Bound<PyAny>,
+        num_envs: i64,
+        autoreset: &Bound<PyAny>,
+        address: Option<&str>,
+        threads: Option<i64>,
+    ) -> PyResult<Self> {
+        let (settings, autoreset): (Settings, _) =
+            (from_python(settings)?, from_python(autoreset)?);
+        detached(py, || {
+            let spec = PoolSpec::new(&settings, num_envs, autoreset)?;
+            let pool: Box<dyn Pool> = match address {
+                Some(address) => {
+                    Box::new(RemotePool::new(connect(address)?, spec.clone(), threads)?)
+                }
+                None => Box::new(LocalPool::new(spec.clone(), threads)?),
+            };
+            Ok(Self { pool: Mutex::new(Some(pool)), spec })
+        })
+    }
+
+    #[getter]
+    fn action_count(&self) -> usize {
+        self.spec.config.actions.count()
+    }
+
+    /// The bounds, shape and dtype of one observation.
+    #[getter]
+    fn observation_box(&self) -> (f32, f32, Vec<usize>, &'static str) {
+        let observation = self.spec.config.observation;
+        let (low, high) = observation.bounds();
+        (low, high, observation.shape(self.spec.config.size), observation.dtype().name())
+    }
+
+    fn reset<'py>(&mut self, py: Python<'py>, reset: &Bound<PyAny>) -> PyResult<VectorStep<'py>> {
+        let reset: Reset = from_python(reset)?;
+        Ok(self.vector(py, |pool, rows| pool.reset(&reset, rows).map(|()| Finals::default()))?.0)
+    }
+
+    fn step<'py>(
+        &mut self,
+        py: Python<'py>,
+        actions: PyReadonlyArray1<i64>,
+    ) -> PyResult<StepAndFinals<'py>> {
+        let actions = self.pack(actions.as_slice()?)?;
+        self.vector(py, |pool, rows| pool.step(&actions, rows))
+    }
+
+    fn observe<'py>(&mut self, py: Python<'py>) -> PyResult<VectorStep<'py>> {
+        Ok(self.vector(py, |pool, rows| pool.observe(rows).map(|()| Finals::default()))?.0)
+    }
+
+    fn reset_one<'py>(
+        &mut self,
+        py: Python<'py>,
+        reset: &Bound<PyAny>,
+    ) -> PyResult<SingleStep<'py>> {
+        let reset: Reset = from_python(reset)?;
+        self.single(py, |pool, rows| pool.reset(&reset, rows))
+    }
+
+    fn step_one<'py>(&mut self, py: Python<'py>, action: i64) -> PyResult<SingleStep<'py>> {
+        let actions = self.pack(&[action])?;
+        self.single(py, |pool, rows| pool.step(&actions, rows).map(drop))
+    }
+
+    /// The snake, apples, heading and time of one env.
+    fn state(&mut self, index: i64) -> PyResult<(Cells, Cells, u8, u64)> {
+        let index = self.spec.check_index("each of indices", index).map_err(exception)?;
+        let state = self.open()?.episode(index).map_err(exception)?.board.state();
+        let pairs = |cells: Vec<Cell>| cells.iter().map(|cell| (cell.row, cell.column)).collect();
+        Ok((pairs(state.snake), pairs(state.apples), state.heading as u8, state.time))
+    }
+
+    fn close(&mut self, py: Python) {
+        let pool = self.slot().take();
+        py.detach(|| drop(pool));
+    }
+}
