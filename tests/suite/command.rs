@@ -1,0 +1,146 @@
+//! The `dummy-snake` program itself.
+
+use std::io::{BufRead, BufReader, Seek, Write};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use dummy_snake::client::{Connection, RemotePool};
+use dummy_snake::env::{Autoreset, PoolSpec, Reset, Settings};
+use dummy_snake::wire::Address;
+
+use crate::support::SHORT_GAME;
+use crate::support::driver::Driver;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_dummy-snake");
+
+struct Serving {
+    child: Child,
+    address: String,
+}
+
+impl Serving {
+    fn start(listen: &str) -> Self {
+        let child = Command::new(PROGRAM)
+            .args(["serve", "--listen", listen])
+            .stdout(Stdio::piped())
+            .spawn();
+        let mut serving = Self { child: child.unwrap(), address: String::new() };
+        let line = BufReader::new(serving.child.stdout.as_mut().unwrap()).lines().next();
+        serving.address = line.unwrap().unwrap().strip_prefix("listening on ").unwrap().into();
+        serving
+    }
+
+    /// A pool that has been reset, and whose stream stays open.
+    fn pool(&self) -> Driver {
+        let connection = Connection::open(&self.address.parse::<Address>().unwrap()).unwrap();
+        let spec = PoolSpec::new(&Settings::default(), 1, Autoreset::NextStep).unwrap();
+        let mut driver = Driver::new(RemotePool::new(connection, spec, None).unwrap());
+        driver.reset(&Reset::seeded(0)).unwrap();
+        driver
+    }
+
+    /// Sends SIGTERM, and gives the exit status.
+    fn terminate(&mut self) -> Option<i32> {
+        let kill = format!("kill -TERM {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        for _ in 0..1200 {
+            if let Some(status) = self.child.try_wait().unwrap() {
+                return status.code();
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        panic!("the server outlived SIGTERM");
+    }
+}
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        self.child.kill().ok();
+        self.child.wait().ok();
+    }
+}
+
+/// The exit status, stdout and stderr.
+fn run(arguments: &[&str], stdin: &str) -> (i32, String, String) {
+    let mut input = tempfile::tempfile().unwrap();
+    input.write_all(stdin.as_bytes()).unwrap();
+    input.rewind().unwrap();
+    let output = Command::new(PROGRAM).args(arguments).stdin(input).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+#[track_caller]
+fn assert_fails(arguments: &[&str], stdin: &str, status: i32, words: &str) {
+    let (actual, _, stderr) = run(arguments, stdin);
+    assert!(actual == status && stderr.contains(words), "status {actual}: {stderr}");
+}
+
+#[test]
+fn serve_prints_its_real_port_and_keeps_it() {
+    let serving = Serving::start("127.0.0.1:0");
+    assert_ne!(serving.address.strip_prefix("127.0.0.1:").unwrap(), "0");
+    assert_fails(&["serve", "--listen", &serving.address], "", 1, "cannot listen");
+    assert_eq!(serving.pool().step(&[0]).unwrap().0.time, [1]);
+}
+
+#[test]
+fn sigterm_ends_the_server_with_an_idle_stream_open() {
+    let mut serving = Serving::start("127.0.0.1:0");
+    let _idle = serving.pool();
+    assert_eq!(serving.terminate(), Some(0));
+}
+
+#[test]
+fn serve_takes_over_the_socket_of_a_killed_server_and_removes_it_at_the_end() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("s.sock");
+    let address = format!("unix:{}", path.display());
+    drop(Serving::start(&address));
+    assert!(path.exists());
+
+    let mut serving = Serving::start(&address);
+    assert_eq!(serving.address, address);
+    assert_fails(&["serve", "--listen", &address], "", 1, "cannot listen");
+    assert_eq!(serving.pool().step(&[0]).unwrap().0.time, [1]);
+    assert_eq!(serving.terminate(), Some(0));
+    assert!(!path.exists());
+}
+
+#[test]
+fn serve_leaves_a_file_that_is_no_socket() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let address = format!("unix:{}", file.path().display());
+    assert_fails(&["serve", "--listen", &address], "", 1, "cannot listen");
+    assert!(file.path().is_file());
+}
+
+#[test]
+fn score_reads_files_and_stdin_with_or_without_a_server() {
+    let serving = Serving::start("127.0.0.1:0");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "9\n0\n0\n").unwrap();
+    let path = file.path().to_str().unwrap();
+    for command in [&["score"][..], &["score", "--server", &serving.address]] {
+        assert_eq!(run(command, SHORT_GAME), (0, "6\n".into(), String::new()));
+        let (status, stdout, _) = run(&[command, &[path, "-", path]].concat(), SHORT_GAME);
+        assert_eq!((status, &*stdout), (0, "9\n6\n9\n"));
+        assert_fails(command, "4\n1\n9 9\n0\n", 1, "line 3");
+    }
+}
+
+#[test]
+fn a_failure_exits_with_one_and_bad_usage_with_two() {
+    let folder = tempfile::tempdir().unwrap();
+    let absent = folder.path().join("absent").display().to_string();
+    assert_fails(&["score", &absent], "", 1, "absent");
+    assert_fails(
+        &["score", "--server", &format!("unix:{absent}")],
+        SHORT_GAME,
+        1,
+        "cannot connect",
+    );
+    assert_fails(&["score", "--no-such-flag"], "", 2, "--no-such-flag");
+    assert_fails(&["serve", "--listen", "no-port"], "", 2, "HOST:PORT");
+    assert_fails(&[], "", 2, "Usage");
+}

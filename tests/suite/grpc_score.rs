@@ -1,0 +1,66 @@
+//! `ScoreService`, through the generated client.
+
+use dummy_snake::wire::proto::score_service_client::ScoreServiceClient;
+use dummy_snake::wire::proto::{self, entry::Content, result::Outcome, score_request::SharedBoard};
+use tonic::{Code, Status};
+
+use crate::support::SHORT_GAME;
+use crate::support::grpc::{assert_status, channel};
+use crate::support::server::Server;
+
+const SHORT_SCORE: Outcome = Outcome::Score(proto::Score {
+    seconds: 6,
+    ending: proto::Ending::Wall as i32,
+    length: 2,
+    apples_eaten: 1,
+    cleared_at: Some(2),
+});
+
+async fn score(
+    shared_board: Option<SharedBoard>,
+    moves: i32,
+    contents: Vec<Content>,
+) -> Result<Vec<(u32, Outcome)>, Status> {
+    let server = Server::tcp();
+    let entries = contents.into_iter().map(|content| proto::Entry { content: Some(content) });
+    let request = proto::ScoreRequest { entries: entries.collect(), shared_board, moves };
+    let reply = ScoreServiceClient::new(channel(&server.address).await).score(request).await?;
+    let results = reply.into_inner().results.into_iter();
+    Ok(results.map(|result| (result.entry, result.outcome.unwrap())).collect())
+}
+
+#[tokio::test]
+async fn each_game_gets_its_score_or_its_error_in_order() {
+    let game = proto::Game {
+        board: Some(proto::Board { size: 4, apples: vec![1, 3] }),
+        script: Some(proto::Script { times: vec![2], turns: "D".into() }),
+    };
+    let contents = vec![
+        Content::Text(SHORT_GAME.repeat(2)),
+        Content::Text("4\nx".into()),
+        Content::Game(game),
+    ];
+    let mut results = score(None, 0, contents).await.unwrap();
+    let bad = results.remove(2);
+    assert!(matches!(&bad, (1, Outcome::Error(error)) if error.contains("line 2")), "{bad:?}");
+    assert_eq!(results, [0, 0, 2].map(|entry| (entry, SHORT_SCORE)));
+}
+
+#[tokio::test]
+async fn scripts_in_any_form_share_a_board() {
+    let contents = vec![
+        Content::Script(proto::Script { times: vec![2], turns: "R".into() }),
+        Content::Text("SSR".into()),
+        Content::Actions(vec![0, 0, 2].into()),
+    ];
+    let board = Some(SharedBoard::BoardText(SHORT_GAME.into()));
+    let results = score(board, proto::Notation::Relative.into(), contents).await.unwrap();
+    assert_eq!(results, [0, 1, 2].map(|entry| (entry, SHORT_SCORE)));
+}
+
+#[tokio::test]
+async fn a_bad_shared_board_or_notation_fails_the_call() {
+    let board = Some(SharedBoard::Board(proto::Board { size: 1, apples: vec![] }));
+    assert_status(score(board, 0, vec![]).await, Code::InvalidArgument, "board: size");
+    assert_status(score(None, 99, vec![]).await, Code::InvalidArgument, "moves");
+}

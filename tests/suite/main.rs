@@ -1,0 +1,13 @@
+//! The integration tests, as one binary so that they link once.
+
+mod command;
+mod episodes;
+mod golden;
+mod grpc;
+mod grpc_limits;
+mod grpc_score;
+mod pools;
+mod remote;
+mod rules;
+mod support;
+mod uniformity;

@@ -1,0 +1,73 @@
+//! What only a remote pool can meet.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use dummy_snake::client::{Connection, RemotePool};
+use dummy_snake::env::{Autoreset, Error, PoolSpec, Reset, Settings};
+use dummy_snake::server::Limits;
+use dummy_snake::wire::Address;
+
+use crate::support::driver::{Driver, Host, assert_refused, reset_of, start};
+use crate::support::server::Server;
+use crate::support::settings;
+
+#[test]
+fn the_call_after_an_interruption_never_reads_the_old_reply() {
+    for server in [Server::tcp(), Server::unix()] {
+        let spec = PoolSpec::new(&Settings::default(), 2, Autoreset::NextStep).unwrap();
+        let interrupt = Arc::new(AtomicBool::new(false));
+        let asked = interrupt.clone();
+        let connection =
+            Connection::open_interruptible(&server.address, move || asked.load(Ordering::SeqCst));
+        let mut remote =
+            Driver::new(RemotePool::new(connection.unwrap(), spec.clone(), None).unwrap());
+        let mut local = Host::InProcess.open(&spec, None).unwrap();
+        remote.reset(&Reset::seeded(0)).unwrap();
+
+        let calls: [fn(&mut Driver) -> Option<Error>; 2] =
+            [|pool| pool.step(&[0, 0]).err(), |pool| pool.reset(&Reset::seeded(1)).err()];
+        for call in calls {
+            let frozen = server.freeze();
+            interrupt.store(true, Ordering::SeqCst);
+            assert_eq!(call(&mut remote), Some(Error::Interrupted));
+            assert_eq!(remote.reset(&Reset::seeded(2)), Err(Error::Interrupted));
+            interrupt.store(false, Ordering::SeqCst);
+            drop(frozen);
+
+            assert_refused!(remote.step(&[0, 0]), NeedsReset, "interrupted");
+            assert_refused!(remote.reset(&reset_of([start(0)])), NeedsReset, "every env");
+            assert_eq!(remote.reset(&Reset::seeded(3)), local.reset(&Reset::seeded(3)));
+            assert_eq!(remote.step(&[2, 1]), local.step(&[2, 1]));
+        }
+    }
+}
+
+#[test]
+fn a_lost_server_is_an_error_on_every_later_call() {
+    let host = Host::Remote(Server::tcp());
+    let mut driver = host.pool(&Settings::default(), 1, Autoreset::NextStep);
+    driver.reset(&Reset::seeded(0)).unwrap();
+    drop(host);
+    assert_refused!(driver.step(&[0]), Connection, "server");
+    assert_refused!(driver.reset(&Reset::seeded(0)), Connection, "server");
+}
+
+#[test]
+fn a_missing_server_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let address = Address::Unix(folder.path().join("absent.sock"));
+    assert_refused!(Connection::open(&address), Connection, "absent.sock");
+}
+
+#[test]
+fn dropping_a_pool_gives_its_memory_back_even_in_mid_step() {
+    let host = Host::Remote(Server::limited(Limits { memory_max_mib: 8, ..Limits::default() }));
+    let spec = PoolSpec::new(&settings!("size": 1024), 5, Autoreset::NextStep).unwrap();
+    let mut first = host.open(&spec, None).unwrap();
+    assert_refused!(host.open(&spec, None), TooLarge, "--memory-max-mib");
+    first.reset(&Reset::seeded(0)).unwrap();
+    first.pool.send(&[0; 5]).unwrap();
+    drop(first);
+    host.open(&spec, None).unwrap();
+}
