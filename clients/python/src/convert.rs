@@ -51,3 +51,8 @@ pub fn from_python<T: DeserializeOwned>(value: &Bound<PyAny>) -> PyResult<T> {
     serde_path_to_error::deserialize(&mut pythonize::Depythonizer::from_object(value))
         .map_err(|error| PyValueError::new_err(error.to_string()))
 }
+
+/// Reads an argument. An error has its name in the message, where PyO3's own has it in a note.
+pub fn argument<T: DeserializeOwned>(name: &str, value: &Bound<PyAny>) -> PyResult<T> {
+    pythonize::depythonize(value).map_err(|error| PyValueError::new_err(format!("{name}: {error}")))
+}

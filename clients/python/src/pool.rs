@@ -8,7 +8,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
 use crate::arrays::{FinalRows, SingleArrays, SingleStep, VectorArrays, VectorStep, final_rows};
-use crate::convert::{connect, detached, exception, from_python};
+use crate::convert::{argument, connect, detached, exception, from_python};
 
 /// A pool in this process or on a server. The methods named `…_one` are for a pool of one env.
 #[pyclass(name = "Pool", module = "_dummy_snake.native")]
@@ -63,16 +63,18 @@ impl PyPool {
     fn new(
         py: Python,
         settings: &Bound<PyAny>,
-        num_envs: i64,
+        num_envs: &Bound<PyAny>,
         autoreset: &Bound<PyAny>,
-        address: Option<&str>,
-        threads: Option<i64>,
+        address: &Bound<PyAny>,
+        threads: &Bound<PyAny>,
     ) -> PyResult<Self> {
         let (settings, autoreset): (Settings, _) =
             (from_python(settings)?, from_python(autoreset)?);
+        let (num_envs, threads) = (argument("num_envs", num_envs)?, argument("threads", threads)?);
+        let address: Option<String> = argument("address", address)?;
         detached(py, || {
             let spec = PoolSpec::new(&settings, num_envs, autoreset)?;
-            let pool: Box<dyn Pool> = match address {
+            let pool: Box<dyn Pool> = match &address {
                 Some(address) => {
                     Box::new(RemotePool::new(connect(address)?, spec.clone(), threads)?)
                 }

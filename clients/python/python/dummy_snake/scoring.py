@@ -26,5 +26,6 @@ def score(game: Source, *, address: str | None = None) -> Score:
 
     Raises `ValueError`, with the line and column, if the text is not one game.
     """
-    seconds, ending, length, apples_eaten, cleared_at = native.score(saved_bytes(game), address)
+    saved = saved_bytes("game", game)
+    seconds, ending, length, apples_eaten, cleared_at = native.score(saved, address)
     return Score(seconds, Ending(ending), length, apples_eaten, cleared_at)

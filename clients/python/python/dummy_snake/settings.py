@@ -41,22 +41,25 @@ def plain(value: Any) -> Any:
     return value
 
 
-def saved_bytes(source: Source) -> bytes:
+def saved_bytes(name: str, source: Source) -> bytes:
     if isinstance(source, os.PathLike):
         return Path(source).read_bytes()
     if isinstance(source, str):
         return source.encode(errors="replace")
     if isinstance(source, bytes):
         return source
-    raise TypeError(f"expected text, bytes or a path, not {type(source).__name__}")
+    raise TypeError(f"{name} must be text, bytes or a path, not {type(source).__name__}")
 
 
 def board_text(board: Source) -> str:
     """The text of a board, which a string may hold or name."""
     is_file = isinstance(board, str) and os.path.isfile(board)
-    return native.read_text(saved_bytes(Path(os.fsdecode(board)) if is_file else board))
+    return native.read_text(saved_bytes("board", Path(os.fsdecode(board)) if is_file else board))
 
 
 def engine_settings(settings: Settings) -> dict[str, Any]:
-    board = settings.get("board")
+    board, respawn = settings.get("board"), settings.get("respawn")
+    # The conversion would take any value for its truth, and "false" is true.
+    if not isinstance(respawn, bool | np.bool_ | None):
+        raise TypeError(f"respawn must be True or False, not {respawn!r}")
     return {**plain(settings), "board": None if board is None else board_text(board)}

@@ -146,7 +146,9 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         return chosen
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._pool.close()
+        # Gymnasium 1.2 closes an env when it is collected, even one whose settings were refused.
+        if hasattr(self, "_pool"):
+            self._pool.close()
 
 
 def _is_cell(value: object) -> bool:
