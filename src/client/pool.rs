@@ -110,7 +110,7 @@ impl Pool for RemotePool {
         let request = proto::ResetRequest::new(self.pool_id.clone(), self.next_sequence(), reset);
         self.play.send(Request::Reset(request))?;
         self.finish(|mirror, response| match response {
-            Response::Reset(response) => mirror.apply_reset(reset, &response.changes),
+            Response::Reset(response) => mirror.apply_reset(reset, &response.changes?),
             _ => None,
         })?;
         self.observe(rows)
@@ -136,7 +136,7 @@ impl Pool for RemotePool {
         }
         self.phase = Phase::Ready;
         self.finish(|mirror, response| match response {
-            Response::Step(response) => mirror.apply_step(&response.changes, rows),
+            Response::Step(response) => mirror.apply_step(&response.changes?, rows),
             _ => None,
         })
     }

@@ -28,7 +28,7 @@ impl Orchard {
     }
 
     /// Places the first apples of a level on a board that has none.
-    #[inline]
+    #[inline(always)]
     pub fn plant(&mut self, board: &mut Board, apples: &Apples, level: u64) {
         self.rng = SplitMix64::seed_from_u64(level);
         self.free_by_block.clear();

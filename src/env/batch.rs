@@ -1,6 +1,6 @@
 //! The arrays that a reset or a step fills, with one row an env.
 
-use super::{Config, Episode, Info, PoolSpec};
+use super::{Actions, Episode, Info, PoolSpec};
 
 /// Arrays that the caller owns. A call overwrites every element.
 #[derive(Debug)]
@@ -17,29 +17,42 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    /// Writes the flags of an episode as it stands, and the reward of the step that led there.
-    #[inline(always)]
-    pub(crate) fn write_status(
+    /// Fills the rows from `first_row` on from these envs.
+    #[inline(never)]
+    pub(crate) fn write(
         &mut self,
-        config: &Config,
-        row: usize,
-        episode: &Episode,
-        reward: f64,
+        spec: &PoolSpec,
+        first_row: usize,
+        envs: &[impl AsRef<Episode>],
     ) {
-        self.rewards[row] = reward;
-        self.terminated[row] = episode.terminated();
-        self.truncated[row] = episode.truncated(config);
+        let (config, count) = (&spec.config, envs.len());
+        let rewards = &mut self.rewards[first_row..][..count];
+        let terminated = &mut self.terminated[first_row..][..count];
+        let truncated = &mut self.truncated[first_row..][..count];
+        let time = &mut self.time[first_row..][..count];
+        let length = &mut self.length[first_row..][..count];
+        let level = &mut self.level[first_row..][..count];
+        let ending = &mut self.ending[first_row..][..count];
+        for (row, env) in envs.iter().enumerate() {
+            (rewards[row], terminated[row], truncated[row]) = env.as_ref().result(config);
+            [time[row], length[row], level[row], ending[row]] = env.as_ref().numbers();
+        }
+
+        let masks = &mut self.action_mask[first_row * config.actions.count()..];
+        match config.actions {
+            Actions::Relative => write_masks::<3>(Actions::Relative, envs, masks),
+            Actions::Absolute => write_masks::<4>(Actions::Absolute, envs, masks),
+        }
+        let observations = self.observations[first_row * spec.observation_bytes..]
+            .chunks_exact_mut(spec.observation_bytes);
+        config.observation.write_each(envs.iter().map(|env| &env.as_ref().board).zip(observations));
     }
 
-    /// Writes the flags of all envs when none has moved.
-    pub(crate) fn write_standing<'e>(
-        &mut self,
-        config: &Config,
-        episodes: impl Iterator<Item = &'e Episode>,
-    ) {
-        episodes
-            .enumerate()
-            .for_each(|(row, episode)| self.write_status(config, row, episode, 0.0));
+    /// Gives each env whose episode was replaced the reward and flags of that episode's last step.
+    pub(crate) fn write_ends(&mut self, finals: &Finals) {
+        for (&row, &result) in finals.indices.iter().zip(&finals.results) {
+            (self.rewards[row], self.terminated[row], self.truncated[row]) = result;
+        }
     }
 
     /// The same arrays, for a shorter time.
@@ -73,6 +86,17 @@ impl<'a> Rows<'a> {
             ending: front(&mut self.ending, count),
             action_mask: front(&mut self.action_mask, count * spec.config.actions.count()),
         }
+    }
+}
+
+#[inline(always)]
+fn write_masks<const CHOICES: usize>(
+    actions: Actions,
+    envs: &[impl AsRef<Episode>],
+    masks: &mut [i8],
+) {
+    for (env, mask) in envs.iter().zip(masks.as_chunks_mut::<CHOICES>().0) {
+        mask.copy_from_slice(&env.as_ref().action_mask(actions)[..CHOICES]);
     }
 }
 
@@ -122,12 +146,14 @@ impl Batch {
 }
 
 /// The last observation and info of each episode that same-step autoreset replaced.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Finals {
     /// The envs, in rising order.
     pub indices: Vec<usize>,
     pub observations: Vec<u8>,
     pub infos: Vec<Info>,
+    /// The reward and the two flags of each last step.
+    pub(crate) results: Vec<(f64, bool, bool)>,
 }
 
 impl FromIterator<Finals> for Finals {
@@ -136,6 +162,7 @@ impl FromIterator<Finals> for Finals {
             all.indices.extend(part.indices);
             all.observations.extend(part.observations);
             all.infos.extend(part.infos);
+            all.results.extend(part.results);
             all
         });
         joined.unwrap_or_default()

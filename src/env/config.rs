@@ -1,10 +1,8 @@
 //! Settings with every default filled in and every value checked.
 
 use super::error::within;
-use super::{
-    Actions, ApplesSetting, Error, Observation, ObservationKind, RewardsSetting, Settings,
-};
-use crate::game::{Ending, Heading, Layout, Outcome, Turn};
+use super::{Actions, ApplesSetting, Error, Observation, ObservationKind, Rewards, Settings};
+use crate::game::Layout;
 use crate::script;
 
 /// Levels stay below 2^53, so that JSON and JavaScript carry them exactly.
@@ -22,7 +20,8 @@ pub struct Config {
     pub observation: Observation,
     pub rewards: Rewards,
     pub max_idle_steps: u64,
-    pub max_episode_steps: Option<u64>,
+    /// `u64::MAX` if there is no such limit.
+    pub max_episode_steps: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,14 +35,6 @@ pub enum Apples {
 pub struct Levels {
     pub start: u64,
     pub count: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Rewards {
-    pub apple: f64,
-    pub crash: f64,
-    pub step: f64,
-    pub clear: f64,
 }
 
 impl Config {
@@ -93,13 +84,13 @@ impl Config {
             rewards: Rewards::new(settings.rewards.unwrap_or_default())?,
             max_idle_steps: steps("max_idle_steps", settings.max_idle_steps)?
                 .unwrap_or(2 * u64::from(size).pow(2)),
-            max_episode_steps: steps("max_episode_steps", settings.max_episode_steps)?,
+            max_episode_steps: steps("max_episode_steps", settings.max_episode_steps)?
+                .unwrap_or(u64::MAX),
         })
     }
 
     /// Settings that give this config again and leave nothing to a default.
     pub fn settings(&self) -> Settings {
-        let Rewards { apple, crash, step, clear } = self.rewards;
         Settings {
             size: Some(self.size.into()),
             apples: Some(match &self.apples {
@@ -118,14 +109,9 @@ impl Config {
             actions: Some(self.actions),
             observation: Some(self.observation.kind()),
             radius: self.observation.radius().map(i64::from),
-            rewards: Some(RewardsSetting {
-                apple: Some(apple),
-                crash: Some(crash),
-                step: Some(step),
-                clear: Some(clear),
-            }),
+            rewards: Some(self.rewards.setting()),
             max_idle_steps: Some(self.max_idle_steps as i64),
-            max_episode_steps: self.max_episode_steps.map(|steps| steps as i64),
+            max_episode_steps: self.max_episode_steps.try_into().ok(),
         }
     }
 }
@@ -164,71 +150,5 @@ impl Levels {
     /// Checks one level number, which the message calls `name`.
     pub fn check(name: &str, level: i64) -> Result<u64, Error> {
         within(name, level, 0..=LEVELS_MAX as i64 - 1)
-    }
-}
-
-impl Rewards {
-    fn new(setting: RewardsSetting) -> Result<Self, Error> {
-        let finite = |name, reward: Option<f64>, usual| match reward.unwrap_or(usual) {
-            reward if reward.is_finite() => Ok(reward),
-            reward => {
-                Err(Error::Invalid(format!("rewards.{name} must be a finite number, not {reward}")))
-            }
-        };
-        Ok(Self {
-            apple: finite("apple", setting.apple, 1.0)?,
-            crash: finite("crash", setting.crash, -1.0)?,
-            step: finite("step", setting.step, 0.0)?,
-            clear: finite("clear", setting.clear, 0.0)?,
-        })
-    }
-
-    /// The reward of a step with this outcome, after which the episode has this ending.
-    #[inline]
-    pub fn of(&self, outcome: Outcome, ending: Ending) -> f64 {
-        let reward = self.step + [0.0, self.apple, self.crash, self.crash][outcome as usize];
-        if ending == Ending::Cleared { reward + self.clear } else { reward }
-    }
-}
-
-impl Actions {
-    #[inline]
-    pub fn count(self) -> usize {
-        match self {
-            Self::Relative => Turn::ALL.len(),
-            Self::Absolute => Heading::ALL.len(),
-        }
-    }
-
-    /// Where a snake with this heading goes. The action must be below [`Self::count`].
-    #[inline]
-    pub fn steer(self, heading: Heading, action: u8) -> Heading {
-        heading.turned(match self {
-            Self::Relative => Turn::ALL[usize::from(action)],
-            Self::Absolute => heading.turn_towards(Heading::from_quarters(action)),
-        })
-    }
-
-    /// Checks actions of any integer type, and packs them one to a byte.
-    pub fn pack<T: Copy + Into<i128>>(self, actions: &[T]) -> Result<Vec<u8>, Error> {
-        self.check(actions)?;
-        Ok(actions.iter().map(|&action| action.into() as u8).collect())
-    }
-
-    pub fn check<T: Copy + Into<i128>>(self, actions: &[T]) -> Result<(), Error> {
-        let allowed = |action: T| (0..self.count() as i128).contains(&action.into());
-        // No early exit, so that the usual case is one vectorised pass.
-        if actions.iter().fold(true, |all, &action| all & allowed(action)) {
-            return Ok(());
-        }
-        let index = actions.iter().take_while(|&&action| allowed(action)).count();
-        let meanings = match self {
-            Self::Relative => "0 (straight), 1 (left) or 2 (right)",
-            Self::Absolute => "0 (up), 1 (right), 2 (down) or 3 (left)",
-        };
-        Err(Error::Invalid(format!(
-            "actions[{index}] must be {meanings}, not {}",
-            actions[index].into()
-        )))
     }
 }

@@ -1,5 +1,5 @@
 use super::{Actions, Config};
-use crate::game::{Board, Ending, Heading, Turn};
+use crate::game::{Board, Ending, Outcome};
 
 /// All that an agent may know of an env: everything but its random streams.
 #[derive(Clone, Debug)]
@@ -7,6 +7,17 @@ pub struct Episode {
     pub board: Board,
     pub level: u64,
     pub ending: Ending,
+    event: Event,
+}
+
+/// The last thing that happened, as far as rewards go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Event {
+    Started,
+    Moved,
+    Ate,
+    Cleared,
+    Crashed,
 }
 
 /// What goes with an observation.
@@ -39,7 +50,7 @@ impl Episode {
     pub fn new(config: &Config, margin: u16) -> Self {
         let mut board = Board::new(config.size, margin);
         board.reserve_apples(config.apples.count());
-        Self { board, level: 0, ending: Ending::Running }
+        Self { board, level: 0, ending: Ending::Running, event: Event::Started }
     }
 
     #[inline]
@@ -59,39 +70,70 @@ impl Episode {
 
     #[inline]
     fn out_of_steps(&self, config: &Config) -> bool {
-        config.max_episode_steps.is_some_and(|steps| self.board.time() >= steps)
+        self.board.time() >= config.max_episode_steps
     }
 
+    /// The reward of the last move, and whether the episode is terminated and truncated.
     #[inline(always)]
+    pub fn result(&self, config: &Config) -> (f64, bool, bool) {
+        (config.rewards.of(self.event), self.terminated(), self.truncated(config))
+    }
+
+    /// The time, length, level and ending.
+    #[inline(always)]
+    pub(super) fn numbers(&self) -> [i64; 4] {
+        [
+            self.board.time() as i64,
+            self.board.length().into(),
+            self.level as i64,
+            self.ending as i64,
+        ]
+    }
+
     pub fn info(&self, actions: Actions) -> Info {
-        Info {
-            time: self.board.time() as i64,
-            length: self.board.length().into(),
-            level: self.level as i64,
-            ending: self.ending as i64,
-            action_mask: self.action_mask(actions),
-        }
+        let [time, length, level, ending] = self.numbers();
+        Info { time, length, level, ending, action_mask: self.action_mask(actions) }
     }
 
     /// 1 for each action that does not crash. All ones if there is none or the episode has
     /// ended, since trainers fail on all zeros.
     #[inline(always)]
-    fn action_mask(&self, actions: Actions) -> [i8; 4] {
-        let heading = self.board.heading();
-        let bit = |towards| u32::from(self.board.ahead(towards).is_open());
+    pub(super) fn action_mask(&self, actions: Actions) -> [i8; 4] {
+        let (open, heading) = (self.board.open_headings(), self.board.heading() as u32);
         let open = match actions {
             Actions::Relative => {
-                let [straight, left, right] = Turn::ALL.map(|turn| bit(heading.turned(turn)));
-                straight | left << 8 | right << 16
+                let [straight, right, _back, left] = open.rotate_right(8 * heading).to_le_bytes();
+                u32::from_le_bytes([straight, left, right, 0])
             }
-            Actions::Absolute => {
-                let [up, right, down, left] = Heading::ALL.map(bit);
-                (up | right << 8 | down << 16 | left << 24)
-                    & !(1 << (8 * heading.reversed() as u32))
-            }
+            Actions::Absolute => open & u32::from_le_bytes([1, 1, 0, 1]).rotate_left(8 * heading),
         };
         let useless = (open == 0) | (self.ending != Ending::Running);
         let mask = std::hint::select_unpredictable(useless, u32::from_le_bytes([1; 4]), open);
-        mask.to_le_bytes().map(|byte| byte as i8)
+        bytemuck::cast(mask.to_le_bytes())
+    }
+
+    /// Goes back to second 0 of a level, still without apples.
+    #[inline(always)]
+    pub(crate) fn restart(&mut self, level: u64) {
+        (self.level, self.ending, self.event) = (level, Ending::Running, Event::Started);
+        self.board.restart();
+    }
+
+    /// Takes note of how a move turned out.
+    #[inline(always)]
+    pub(crate) fn conclude(&mut self, outcome: Outcome, ending: Ending) {
+        self.ending = ending;
+        self.event = match outcome {
+            Outcome::Moved => Event::Moved,
+            Outcome::Ate if ending == Ending::Cleared => Event::Cleared,
+            Outcome::Ate => Event::Ate,
+            Outcome::HitWall | Outcome::HitBody => Event::Crashed,
+        };
+    }
+}
+
+impl AsRef<Episode> for Episode {
+    fn as_ref(&self) -> &Episode {
+        self
     }
 }

@@ -50,37 +50,37 @@ impl Env {
     }
 
     /// Starts the next episode of this env's stream.
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self, config: &Config) {
         self.start_with(config, None, &config.apples);
     }
 
     /// Starts an episode on a chosen level or apples. A level is drawn in any case, so that the
     /// choice affects this episode only.
-    #[inline]
+    #[inline(always)]
     pub fn start_with(&mut self, config: &Config, level: Option<u64>, apples: &Apples) {
         let levels = config.levels.unwrap_or(Levels::ALL);
         let drawn = levels.start + below(&mut self.level_rng, levels.count);
-        self.episode.level = level.unwrap_or(drawn);
-        self.episode.ending = Ending::Running;
+        self.episode.restart(level.unwrap_or(drawn));
         self.idle_steps = 0;
-        self.episode.board.restart();
         self.orchard.plant(&mut self.episode.board, apples, self.episode.level);
     }
 
     /// Moves the snake of an episode that has not ended.
     #[inline(always)]
     pub fn step(&mut self, config: &Config, heading: Heading) -> Step {
-        let Episode { board, ending, .. } = &mut self.episode;
+        let board = &mut self.episode.board;
         let tail = board.tail();
         let outcome = board.advance(heading);
         let mut respawned = None;
-        match outcome {
+        let ending = match outcome {
             Outcome::Moved => {
                 self.orchard.note_slide(board.head(), tail);
                 self.idle_steps += 1;
                 if self.idle_steps >= config.max_idle_steps {
-                    *ending = Ending::Timeout;
+                    Ending::Timeout
+                } else {
+                    Ending::Running
                 }
             }
             Outcome::Ate => {
@@ -88,12 +88,17 @@ impl Env {
                 if config.respawn {
                     respawned = self.orchard.respawn(board);
                 }
-                if board.apple_count() == 0 {
-                    *ending = Ending::Cleared;
-                }
+                if board.apple_count() == 0 { Ending::Cleared } else { Ending::Running }
             }
-            Outcome::HitWall | Outcome::HitBody => *ending = outcome.ending(),
-        }
+            Outcome::HitWall | Outcome::HitBody => outcome.ending(),
+        };
+        self.episode.conclude(outcome, ending);
         Step { outcome, respawned }
+    }
+}
+
+impl AsRef<Episode> for Env {
+    fn as_ref(&self) -> &Episode {
+        &self.episode
     }
 }

@@ -1,8 +1,8 @@
 use std::ops::Range;
 
 use super::{
-    Apples, ArrayRecorder, Autoreset, BLOCK_ENVS, Env, Episode, Error, Finals, Levels, Pool,
-    PoolSpec, Recorder, Reset, Rows, Start, Workers, fresh_seed,
+    Apples, ArrayRecorder, Config, Driver, Env, Episode, Error, Finals, Levels, Pool, PoolSpec,
+    Recorder, Reset, Rows, Start, Step, Workers, fresh_seed, step_envs,
 };
 
 /// A pool in this process.
@@ -122,38 +122,30 @@ impl LocalPool {
             })
             .collect();
         Workers::run(&mut shards, |(envs, actions, recorder)| {
-            step_shard(spec, envs, actions, recorder)
+            step_envs(spec, envs, &mut Rules { config: &spec.config, actions }, recorder);
         });
         shards.into_iter().map(|(_, _, recorder)| recorder)
     }
-
-    fn step_into(&mut self, actions: &[u8], mut rows: Rows) -> Finals {
-        self.step_recorded(actions, |spec, envs| {
-            ArrayRecorder::new(spec, envs.start, rows.take(spec, envs.len()))
-        })
-        .map(|recorder| recorder.finals)
-        .collect()
-    }
 }
 
-#[inline(never)]
-fn step_shard(spec: &PoolSpec, envs: &mut [Env], actions: &[u8], recorder: &mut impl Recorder) {
-    let config = &spec.config;
-    let blocks = envs.chunks_mut(BLOCK_ENVS).zip(actions.chunks(BLOCK_ENVS));
-    for ((envs, actions), first_row) in blocks.zip((0..).step_by(BLOCK_ENVS)) {
-        for ((env, &action), row) in envs.iter_mut().zip(actions).zip(first_row..) {
-            if !env.episode().has_ended(config) {
-                let step =
-                    env.step(config, config.actions.steer(env.episode().board.heading(), action));
-                recorder.stepped(row, env.episode(), step);
-                if spec.autoreset != Autoreset::SameStep || !env.episode().has_ended(config) {
-                    continue;
-                }
-            }
-            env.start(config);
-            recorder.started(row, env.episode());
-        }
-        recorder.settled(first_row, envs.iter().map(Env::episode));
+/// Drives real envs with an agent's actions.
+struct Rules<'a> {
+    config: &'a Config,
+    actions: &'a [u8],
+}
+
+impl Driver<Env> for Rules<'_> {
+    #[inline(always)]
+    fn step(&mut self, row: usize, env: &mut Env) -> Step {
+        env.step(
+            self.config,
+            self.config.actions.steer(env.episode().board.heading(), self.actions[row]),
+        )
+    }
+
+    #[inline(always)]
+    fn start(&mut self, env: &mut Env) {
+        env.start(self.config);
     }
 }
 
@@ -173,14 +165,20 @@ impl Pool for LocalPool {
         Ok(())
     }
 
-    fn recv(&mut self, rows: Rows) -> Result<Finals, Error> {
+    fn recv(&mut self, mut rows: Rows) -> Result<Finals, Error> {
         let actions = self.sent_actions.take().ok_or_else(Error::no_step_in_flight)?;
-        Ok(self.step_into(&actions, rows))
+        let mut rest = rows.reborrow();
+        let recorders = self.step_recorded(&actions, |spec, envs| {
+            ArrayRecorder::new(spec, envs.start, rest.take(spec, envs.len()))
+        });
+        let finals = recorders.map(|recorder| recorder.ends.finals).collect();
+        rows.write_ends(&finals);
+        Ok(finals)
     }
 
-    fn observe(&mut self, mut rows: Rows) -> Result<(), Error> {
-        rows.write_standing(&self.spec.config, self.episodes()?);
-        self.workers.show(&self.spec, &self.envs, Env::episode, rows);
+    fn observe(&mut self, rows: Rows) -> Result<(), Error> {
+        self.check_ready()?;
+        self.workers.observe(&self.spec, &self.envs, rows);
         Ok(())
     }
 

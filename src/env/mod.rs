@@ -13,6 +13,7 @@
 //! # Ok::<(), dummy_snake::env::Error>(())
 //! ```
 
+mod actions;
 mod apples;
 mod batch;
 mod config;
@@ -24,12 +25,15 @@ mod observation;
 mod pool;
 mod random;
 mod recorder;
+mod rewards;
 mod settings;
 mod spec;
+mod stepping;
 mod workers;
 
+pub use actions::Actions;
 pub use batch::{Batch, Finals, Rows};
-pub use config::{Apples, Config, LEVELS_MAX, Levels, RADIUS_MAX, Rewards};
+pub use config::{Apples, Config, LEVELS_MAX, Levels, RADIUS_MAX};
 pub use episode::{Episode, Info};
 pub use error::Error;
 pub use instance::{Env, Step};
@@ -37,7 +41,9 @@ pub use local::LocalPool;
 pub use observation::{Dtype, Observation};
 pub use pool::{Pool, Reset, Start};
 pub use random::{below, fresh_seed};
-pub use recorder::{ArrayRecorder, Recorder};
-pub use settings::{Actions, ApplesSetting, ObservationKind, RewardsSetting, Settings};
+pub(crate) use recorder::{ArrayRecorder, FinalsRecorder, Recorder};
+pub use rewards::Rewards;
+pub use settings::{ApplesSetting, ObservationKind, RewardsSetting, Settings};
 pub use spec::{Autoreset, ENVS_MAX, PoolSpec};
-pub use workers::{BLOCK_ENVS, Workers};
+pub(crate) use stepping::{Driver, step_envs};
+pub use workers::Workers;

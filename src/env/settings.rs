@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::Actions;
+
 /// The settings of an episode. Python keywords, flags and proto fields all become this.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
@@ -42,15 +44,6 @@ pub struct Settings {
     /// Truncate after this many steps [default: never]
     #[arg(long, value_name = "STEPS")]
     pub max_episode_steps: Option<i64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Actions {
-    /// 0 straight, 1 left, 2 right
-    Relative,
-    /// 0 up, 1 right, 2 down, 3 left; the way back means straight on
-    Absolute,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]

@@ -5,12 +5,9 @@ use std::sync::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::error::within;
-use super::{ArrayRecorder, Episode, Error, PoolSpec, Recorder, Rows};
+use super::{Episode, Error, PoolSpec, Rows};
 use crate::parallel::cores;
 
-/// Envs are moved and then observed in blocks of this many. Their tiles stay in the first-level
-/// cache between the two, and the wide reads of an observation do not wait on a move's narrow writes.
-pub const BLOCK_ENVS: usize = 32;
 /// A thread must get this much work to repay waking it.
 const SHARD_MIN_NANOS: u64 = 100_000;
 
@@ -52,19 +49,28 @@ impl Workers {
         }
     }
 
-    /// Fills the observations and infos of all envs.
-    pub fn show<T: Sync>(
+    /// Fills the rows of all envs, as they are after a step.
+    pub(crate) fn write(
         self,
         spec: &PoolSpec,
-        envs: &[T],
-        episode: impl Fn(&T) -> &Episode + Sync,
+        envs: &[impl AsRef<Episode> + Sync],
         mut rows: Rows,
     ) {
         let shard_envs = self.shard_envs(envs.len(), spec.step_nanos(true));
-        let mut shards: Vec<_> = (envs.chunks(shard_envs))
-            .map(|envs| (envs, ArrayRecorder::new(spec, 0, rows.take(spec, envs.len()))))
-            .collect();
-        Self::run(&mut shards, |(envs, recorder)| recorder.settled(0, envs.iter().map(&episode)));
+        let mut shards: Vec<_> =
+            envs.chunks(shard_envs).map(|envs| (envs, rows.take(spec, envs.len()))).collect();
+        Self::run(&mut shards, |(envs, rows)| rows.write(spec, 0, envs));
+    }
+
+    /// Fills the rows of all envs when none has moved.
+    pub(crate) fn observe(
+        self,
+        spec: &PoolSpec,
+        envs: &[impl AsRef<Episode> + Sync],
+        mut rows: Rows,
+    ) {
+        self.write(spec, envs, rows.reborrow());
+        rows.rewards.fill(0.0);
     }
 }
 

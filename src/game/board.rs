@@ -73,8 +73,16 @@ impl Board {
         self.grid.tile(self.grid.neighbour(self.head, heading))
     }
 
+    /// One little-endian byte a heading: 1 if a move that way would not crash, and otherwise 0.
+    #[inline(always)]
+    pub fn open_headings(&self) -> u32 {
+        let stride = self.grid.stride();
+        let near = &self.grid.codes()[self.head.index() - stride..][..=2 * stride];
+        Tile::open_among([near[0], near[stride + 1], near[2 * stride], near[stride - 1]])
+    }
+
     /// Goes back to second 0, without apples. Only occupied cells are touched.
-    #[inline]
+    #[inline(always)]
     pub fn restart(&mut self) {
         self.clear();
         self.place_new_snake();
@@ -88,7 +96,7 @@ impl Board {
         self.place_apples(layout.apples());
     }
 
-    #[inline]
+    #[inline(always)]
     fn clear(&mut self) {
         for _ in 1..self.length {
             self.lift_tail();
@@ -123,7 +131,7 @@ impl Board {
     }
 
     /// Puts an apple on an empty spot.
-    #[inline]
+    #[inline(always)]
     pub fn place_apple(&mut self, spot: Spot) {
         debug_assert_eq!(self.grid.tile(spot), Tile::EMPTY);
         if self.apple_log.len() > Self::apple_log_max(self.apple_count) {

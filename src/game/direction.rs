@@ -30,7 +30,7 @@ impl Heading {
 
     /// The heading that lies this many quarter turns clockwise from up.
     #[inline]
-    pub fn from_quarters(quarters: u8) -> Self {
+    pub const fn from_quarters(quarters: u8) -> Self {
         match quarters % 4 {
             0 => Self::Up,
             1 => Self::Right,
@@ -40,9 +40,9 @@ impl Heading {
     }
 
     #[inline]
-    pub fn turned(self, turn: Turn) -> Self {
-        let quarters = [0, 3, 1][turn as usize];
-        Self::from_quarters(self as u8 + quarters)
+    pub const fn turned(self, turn: Turn) -> Self {
+        const QUARTERS: &[u8; 3] = &[0, 3, 1];
+        Self::from_quarters(self as u8 + QUARTERS[turn as usize])
     }
 
     #[inline]
@@ -52,8 +52,8 @@ impl Heading {
 
     /// The turn that leads to `wanted`. A snake cannot reverse, so the way back is straight on.
     #[inline]
-    pub fn turn_towards(self, wanted: Self) -> Turn {
-        let quarters = (wanted as u8).wrapping_sub(self as u8) % 4;
-        [Turn::Straight, Turn::Right, Turn::Straight, Turn::Left][quarters as usize]
+    pub const fn turn_towards(self, wanted: Self) -> Turn {
+        const TURNS: &[Turn; 4] = &[Turn::Straight, Turn::Right, Turn::Straight, Turn::Left];
+        TURNS[(wanted as usize).wrapping_sub(self as usize) % 4]
     }
 }

@@ -45,6 +45,12 @@ impl Ending {
     pub const ALL: [Self; 5] =
         [Self::Running, Self::Wall, Self::Body, Self::Cleared, Self::Timeout];
 
+    #[inline]
+    pub fn from_number(number: impl TryInto<usize>) -> Option<Self> {
+        const ALL: &[Ending] = &Ending::ALL;
+        ALL.get(number.try_into().ok()?).copied()
+    }
+
     /// Whether the game itself is over, as opposed to running or cut short.
     #[inline]
     pub fn terminates(self) -> bool {

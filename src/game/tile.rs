@@ -56,6 +56,14 @@ impl Tile {
         self.0 < Self::WALL.0
     }
 
+    /// [`Self::is_open`] for four codes at once, as four little-endian bytes.
+    #[inline(always)]
+    pub fn open_among(codes: [u8; 4]) -> u32 {
+        const EACH_BYTE: u32 = u32::from_le_bytes([1; 4]);
+        let carried = u32::from_le_bytes(codes) + EACH_BYTE * u32::from(0x80 - Self::WALL.0);
+        !carried >> 7 & EACH_BYTE
+    }
+
     /// The tile as it looks from a viewpoint in which `up` points up.
     #[inline]
     pub fn seen_facing(self, up: Heading) -> Self {

@@ -123,13 +123,14 @@ impl Session {
     fn reset(&mut self, request: &proto::ResetRequest) -> Result<proto::ResetResponse, Error> {
         let reset = Reset::try_from(request)?;
         self.pool.start(&reset)?;
-        let mut recorder = ChangeRecorder::for_envs(0);
-        if !self.arrays {
-            for index in reset.indices(self.spec().num_envs) {
-                recorder.started(index, self.pool.episode(index)?);
-            }
+        if self.arrays {
+            return Ok(proto::ResetResponse { batch: self.standing_batch()?, changes: None });
         }
-        Ok(proto::ResetResponse { batch: self.standing_batch()?, changes: recorder.bytes.into() })
+        let mut recorder = ChangeRecorder::for_envs(0);
+        for index in reset.indices(self.spec().num_envs) {
+            recorder.started(self.pool.episode(index)?);
+        }
+        Ok(proto::ResetResponse { batch: None, changes: ChangeRecorder::join([recorder]) })
     }
 
     fn step(&mut self, request: &proto::StepRequest) -> Result<proto::StepResponse, Error> {
@@ -146,18 +147,11 @@ impl Session {
             let finals = self.pool.step(&actions, batch.rows())?;
             let (batch, finals) =
                 (proto::Batch::new(self.spec(), batch), proto::Finals::new(self.spec(), finals));
-            return Ok(proto::StepResponse { batch: Some(batch), finals, changes: Bytes::new() });
+            return Ok(proto::StepResponse { batch: Some(batch), finals, changes: None });
         }
         let parts =
             self.pool.step_recorded(&actions, |_, envs| ChangeRecorder::for_envs(envs.len()));
-        let changes = parts.map(|part| part.bytes).reduce(|mut all, part| {
-            all.extend(part);
-            all
-        });
-        Ok(proto::StepResponse {
-            changes: changes.unwrap_or_default().into(),
-            ..Default::default()
-        })
+        Ok(proto::StepResponse { changes: ChangeRecorder::join(parts), ..Default::default() })
     }
 
     fn observe(

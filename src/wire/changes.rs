@@ -1,109 +1,128 @@
-//! The changes encoding, whose records are laid out under `Encoding` in env.proto.
+//! The changes encoding, whose records are laid out under `Changes` in env.proto.
 
-use crate::env::{Episode, PoolSpec, Recorder, Step};
+use super::proto;
+use crate::env::{Driver, Episode, PoolSpec, Recorder, Step};
 use crate::game::{Board, Cell, Ending, Heading, Spot, Tile};
 
 const RESPAWNED: u8 = 0x80;
-const CELL_BYTES: usize = 4;
-const START_BYTES: usize = 8 + 4;
+const CELL_BYTES: u64 = 4;
+const START_BYTES: u64 = 8 + 4;
 
 /// Writes what changed.
 #[derive(Debug)]
-pub struct ChangeRecorder {
-    pub bytes: Vec<u8>,
+pub(crate) struct ChangeRecorder {
+    moves: Vec<u8>,
+    starts: Vec<u8>,
 }
 
 impl ChangeRecorder {
     pub fn for_envs(count: usize) -> Self {
-        Self { bytes: Vec::with_capacity(4 * count + 32) }
+        Self { moves: Vec::with_capacity(count + 16), starts: Vec::with_capacity(4 * count) }
     }
 
     /// The most that one step of a pool can take up.
     pub fn step_bytes(spec: &PoolSpec) -> u64 {
         let cells = 1 + u64::from(spec.config.apples.count());
-        (1 + START_BYTES as u64 + cells * CELL_BYTES as u64).saturating_mul(spec.num_envs as u64)
+        (1 + START_BYTES + cells * CELL_BYTES).saturating_mul(spec.num_envs as u64)
     }
 
-    #[inline]
-    fn write_cell(&mut self, board: &Board, spot: Spot) {
-        let cell = board.grid().cell(spot);
-        self.bytes
-            .extend_from_slice(&(u32::from(cell.row) | u32::from(cell.column) << 16).to_le_bytes());
+    /// The changes of these runs of envs, one after another.
+    pub fn join(parts: impl IntoIterator<Item = Self>) -> Option<proto::Changes> {
+        let all = parts.into_iter().reduce(|mut all, part| {
+            all.moves.extend(part.moves);
+            all.starts.extend(part.starts);
+            all
+        })?;
+        Some(proto::Changes { moves: all.moves.into(), starts: all.starts.into() })
     }
+}
+
+#[inline(always)]
+fn write_cell(bytes: &mut Vec<u8>, board: &Board, spot: Spot) {
+    let cell = board.grid().cell(spot);
+    bytes.extend_from_slice(&(u32::from(cell.row) | u32::from(cell.column) << 16).to_le_bytes());
 }
 
 impl Recorder for ChangeRecorder {
     #[inline(always)]
-    fn stepped(&mut self, _: usize, episode: &Episode, step: Step) {
+    fn stepped(&mut self, episode: &Episode, step: Step) {
         let byte =
             episode.board.heading() as u8 | (step.outcome as u8) << 2 | (episode.ending as u8) << 4;
         match step.respawned {
-            None => self.bytes.push(byte),
+            None => self.moves.push(byte),
             Some(spot) => {
-                self.bytes.push(byte | RESPAWNED);
-                self.write_cell(&episode.board, spot);
+                self.moves.push(byte | RESPAWNED);
+                write_cell(&mut self.moves, &episode.board, spot);
             }
         }
     }
 
-    #[inline]
-    fn started(&mut self, _: usize, episode: &Episode) {
-        self.bytes.extend_from_slice(&episode.level.to_le_bytes());
-        self.bytes.extend_from_slice(&episode.board.apple_count().to_le_bytes());
-        episode.board.apples().for_each(|spot| self.write_cell(&episode.board, spot));
+    #[inline(always)]
+    fn started(&mut self, episode: &Episode) {
+        self.starts.extend_from_slice(&episode.level.to_le_bytes());
+        self.starts.extend_from_slice(&episode.board.apple_count().to_le_bytes());
+        episode.board.apples().for_each(|spot| write_cell(&mut self.starts, &episode.board, spot));
     }
-
-    fn settled<'a>(&mut self, _: usize, _: impl ExactSizeIterator<Item = &'a Episode>) {}
 }
 
-/// Applies records to copies of the episodes. `None` means that a record does not fit its copy.
+/// Replays changes on copies of the episodes.
 #[derive(Debug)]
-pub struct ChangeReader<'a> {
-    rest: &'a [u8],
+pub(crate) struct ChangeReader<'a> {
+    moves: &'a [u8],
+    starts: &'a [u8],
+    all_fit: bool,
 }
 
 impl<'a> ChangeReader<'a> {
-    pub fn new(changes: &'a [u8]) -> Self {
-        Self { rest: changes }
+    pub fn new(changes: &'a proto::Changes) -> Self {
+        Self { moves: &changes.moves, starts: &changes.starts, all_fit: true }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.rest.is_empty()
+    /// Whether every record has been used, and each fitted its copy.
+    pub fn succeeded(&self) -> bool {
+        self.all_fit && self.moves.is_empty() && self.starts.is_empty()
     }
+}
 
-    #[inline]
-    pub fn apply_start(&mut self, episode: &mut Episode) -> Option<()> {
-        episode.level = u64::from_le_bytes(self.take()?);
-        episode.ending = Ending::Running;
-        episode.board.restart();
-        for _ in 0..u32::from_le_bytes(self.take()?) {
-            self.place_apple(&mut episode.board)?;
-        }
-        Some(())
-    }
-
+impl Driver<Episode> for ChangeReader<'_> {
     #[inline(always)]
-    pub fn apply_move(&mut self, episode: &mut Episode) -> Option<Step> {
-        let [byte] = self.take()?;
+    fn step(&mut self, _: usize, episode: &mut Episode) -> Step {
+        let [byte] = take(&mut self.moves).unwrap_or([u8::MAX]);
         let outcome = episode.board.advance(Heading::from_quarters(byte));
-        episode.ending = *Ending::ALL.get(usize::from(byte >> 4 & 7))?;
-        let respawned =
-            if byte & RESPAWNED == 0 { None } else { Some(self.place_apple(&mut episode.board)?) };
-        (outcome as u8 == byte >> 2 & 3).then_some(Step { outcome, respawned })
-    }
-
-    #[inline]
-    fn place_apple(&mut self, board: &mut Board) -> Option<Spot> {
-        let (row, column) = (u16::from_le_bytes(self.take()?), u16::from_le_bytes(self.take()?));
-        let spot = board.grid().spot(Cell::on_board(board.size(), row.into(), column.into())?);
-        (board.grid().tile(spot) == Tile::EMPTY).then(|| board.place_apple(spot))?;
-        Some(spot)
+        let ending = Ending::from_number(byte >> 4 & 7);
+        episode.conclude(outcome, ending.unwrap_or(Ending::Running));
+        let mut respawned = None;
+        if byte & RESPAWNED != 0 {
+            respawned = place_apple(&mut self.moves, &mut episode.board);
+            self.all_fit &= respawned.is_some();
+        }
+        self.all_fit &= ending.is_some() & (outcome as u8 == byte >> 2 & 3);
+        Step { outcome, respawned }
     }
 
     #[inline(always)]
-    fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
-        let (taken, rest) = self.rest.split_first_chunk()?;
-        self.rest = rest;
-        Some(*taken)
+    fn start(&mut self, episode: &mut Episode) {
+        let starts = &mut self.starts;
+        let applied = take(starts).zip(take(starts)).is_some_and(|(level, apples)| {
+            episode.restart(u64::from_le_bytes(level));
+            (0..u32::from_le_bytes(apples))
+                .all(|_| place_apple(starts, &mut episode.board).is_some())
+        });
+        self.all_fit &= applied;
     }
+}
+
+#[inline(always)]
+fn place_apple(bytes: &mut &[u8], board: &mut Board) -> Option<Spot> {
+    let (row, column) = (u16::from_le_bytes(take(bytes)?), u16::from_le_bytes(take(bytes)?));
+    let spot = board.grid().spot(Cell::on_board(board.size(), row.into(), column.into())?);
+    (board.grid().tile(spot) == Tile::EMPTY).then(|| board.place_apple(spot))?;
+    Some(spot)
+}
+
+#[inline(always)]
+fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+    let (taken, rest) = bytes.split_first_chunk()?;
+    *bytes = rest;
+    Some(*taken)
 }

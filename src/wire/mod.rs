@@ -9,7 +9,7 @@ mod settings;
 mod status;
 
 pub use address::Address;
-pub use changes::{ChangeReader, ChangeRecorder};
+pub(crate) use changes::{ChangeReader, ChangeRecorder};
 
 /// The generated messages, clients and servers of the package `dummy_snake.v1`.
 #[allow(clippy::large_enum_variant)]

@@ -134,7 +134,7 @@ impl proto::Result {
     pub fn unpack(self) -> Result<Result<Score, EntryError>, Error> {
         Ok(match self.outcome.ok_or_else(Error::bad_reply)? {
             Outcome::Score(proto::Score { seconds, ending, length, apples_eaten, cleared_at }) => {
-                let ending = *Ending::ALL.get(ending as usize).ok_or_else(Error::bad_reply)?;
+                let ending = Ending::from_number(ending).ok_or_else(Error::bad_reply)?;
                 Ok(Score { seconds, ending, length, apples_eaten, cleared_at })
             }
             Outcome::Error(message) => Err(EntryError::Other(script::printable(&message))),

@@ -78,13 +78,24 @@ impl Observation {
     }
 
     /// Overwrites all of `out`, which must be [`Self::bytes`] long.
-    #[inline(always)]
     pub fn write(self, board: &Board, out: &mut [u8]) {
+        self.write_each(std::iter::once((board, out)));
+    }
+
+    /// [`Self::write`] for many boards of one size, with the choice of code made once.
+    #[inline(always)]
+    pub fn write_each<'a>(self, jobs: impl Iterator<Item = (&'a Board, &'a mut [u8])>) {
         match self {
-            Self::Grid => tiles::write_grid(board, out),
-            Self::Window { radius, heading_up: false } => tiles::write_window(board, radius, out),
+            Self::Grid => jobs.for_each(|(board, out)| tiles::write_grid(board, out)),
+            // With a constant radius, the default window unrolls into plain vector moves.
+            Self::Window { radius: 5, heading_up: false } => {
+                jobs.for_each(|(board, out)| tiles::write_window(board, 5, out))
+            }
+            Self::Window { radius, heading_up: false } => {
+                jobs.for_each(|(board, out)| tiles::write_window(board, radius, out))
+            }
             Self::Window { radius, heading_up: true } => {
-                tiles::write_turned_window(board, radius, out)
+                jobs.for_each(|(board, out)| tiles::write_turned_window(board, radius, out))
             }
         }
     }

@@ -5,7 +5,12 @@ use crate::game::{Board, Grid, Heading, Tile};
 #[inline(always)]
 pub fn write_grid(board: &Board, out: &mut [u8]) {
     let grid = board.grid();
-    copy_square(&grid.codes()[grid.origin().index()..], grid.stride(), grid.size().into(), out);
+    let from = &grid.codes()[grid.origin().index()..];
+    match grid.size() {
+        // With a constant side, the default grid unrolls into plain vector moves.
+        12 => copy_square(from, grid.stride(), 12, out),
+        size => copy_square(from, grid.stride(), size.into(), out),
+    }
 }
 
 #[inline(always)]
@@ -33,17 +38,8 @@ pub fn write_turned_window(board: &Board, radius: u16, out: &mut [u8]) {
 
 #[inline(always)]
 fn copy_square(from: &[u8], stride: usize, side: usize, out: &mut [u8]) {
-    // The default sides get loops of a known length, which unroll into plain vector moves.
-    match side {
-        11 => copy_rows(from, stride, 11, &mut out[..11 * 11]),
-        12 => copy_rows(from, stride, 12, &mut out[..12 * 12]),
-        _ => copy_rows(from, stride, side, out),
-    }
-}
-
-#[inline(always)]
-fn copy_rows(from: &[u8], stride: usize, side: usize, out: &mut [u8]) {
     const WIDE: usize = Grid::SLACK;
+    let (from, out) = (&from[..(side - 1) * stride + side.max(WIDE)], &mut out[..side * side]);
     for row in 0..side {
         let (from, out) = (&from[row * stride..], &mut out[row * side..]);
         if side <= WIDE && out.len() >= WIDE {
