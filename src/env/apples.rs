@@ -19,8 +19,10 @@ pub(super) struct Orchard {
 }
 
 impl Orchard {
-    pub fn new() -> Self {
-        Self { rng: SplitMix64::seed_from_u64(0), free_by_block: Vec::new() }
+    /// With room to count the free cells among this many spots, so that no step allocates.
+    pub fn new(spots: usize) -> Self {
+        let free_by_block = Vec::with_capacity(spots.div_ceil(BLOCK_SPOTS));
+        Self { rng: SplitMix64::seed_from_u64(0), free_by_block }
     }
 
     pub fn memory_bytes(spots: usize) -> usize {

@@ -24,10 +24,12 @@ pub struct Step {
 impl Env {
     /// An env that waits for [`Self::start`]. `margin` is what its observation needs.
     pub fn new(config: &Config, margin: u16, seed: u64) -> Self {
+        let respawn_spots =
+            if config.respawn { Grid::memory_bytes(config.size, margin) } else { 0 };
         Self {
             episode: Episode::new(config, margin),
             idle_steps: 0,
-            orchard: Orchard::new(),
+            orchard: Orchard::new(respawn_spots),
             level_rng: Xoroshiro128PlusPlus::seed_from_u64(seed),
         }
     }

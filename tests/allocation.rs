@@ -1,0 +1,59 @@
+//! A binary of its own, since it replaces the allocator.
+
+#[allow(dead_code)]
+#[path = "suite/support/players.rs"]
+mod players;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use dummy_snake::env::{ApplesSetting, Config, Env, Settings};
+use dummy_snake::game::Ending;
+
+thread_local! {
+    static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: every call goes to the system allocator unchanged, and the counter allocates nothing.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn resets_steps_and_observations_allocate_nothing() {
+    for (size, apples, respawn) in
+        [(12, 12, false), (12, 1, true), (12, 50, true), (48, 2000, true)]
+    {
+        let settings = Settings {
+            size: Some(size),
+            apples: Some(ApplesSetting::Count(apples)),
+            respawn: Some(respawn),
+            ..Settings::default()
+        };
+        let config = Config::new(&settings).unwrap();
+        let mut env = Env::new(&config, config.observation.margin(), 0);
+        let mut observation = vec![0; config.observation.bytes(config.size)];
+        assert_ne!(ALLOCATIONS.replace(0), 0, "the counter is not counting");
+        for _ in 0..3 {
+            env.start(&config);
+            while !env.episode().has_ended(&config) {
+                env.step(&config, players::along_cycle(&env.episode().board));
+                config.observation.write(&env.episode().board, &mut observation);
+            }
+            assert_eq!(env.episode().ending, Ending::Cleared);
+        }
+        assert_eq!(ALLOCATIONS.get(), 0, "{settings:?}");
+    }
+}
