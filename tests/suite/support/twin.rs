@@ -47,7 +47,7 @@ impl Twin {
         let episode = self.env.episode();
         let respawned = step.respawned.map(|spot| place(episode.board.grid().cell(spot)));
         let reward = self.model.step(action, respawned);
-        assert_eq!(self.config.rewards.of(step.outcome, episode.ending), reward);
+        assert_eq!(episode.result(&self.config).0, reward);
         assert_eq!(episode.ending, self.model.ending);
         reward
     }
