@@ -1,0 +1,53 @@
+//! The order of events in a batch's step, which is the same for real envs and for their copies.
+
+use super::{Autoreset, Episode, PoolSpec, Recorder, Step};
+
+/// Envs move, restart and are observed in blocks of this many. A block's tiles stay in the nearest
+/// cache between the passes, and no pass has to guess for each env whether its episode has ended.
+const BLOCK_ENVS: usize = u32::BITS as usize;
+
+/// Makes things happen to envs of type `E`: by the rules, or by replaying what a server sent.
+pub(crate) trait Driver<E> {
+    fn step(&mut self, row: usize, env: &mut E) -> Step;
+    fn start(&mut self, env: &mut E);
+}
+
+#[inline(never)]
+pub(crate) fn step_envs<E: AsRef<Episode>>(
+    spec: &PoolSpec,
+    envs: &mut [E],
+    driver: &mut impl Driver<E>,
+    recorder: &mut impl Recorder,
+) {
+    let ended_among = |block: &[E]| {
+        block
+            .iter()
+            .rfold(0, |mask, env| mask << 1 | u32::from(env.as_ref().has_ended(&spec.config)))
+    };
+    for (block, first_row) in envs.chunks_mut(BLOCK_ENVS).zip((0..).step_by(BLOCK_ENVS)) {
+        let mut ended = ended_among(block);
+        for index in set_bits(!ended & u32::MAX >> (BLOCK_ENVS - block.len())) {
+            let step = driver.step(first_row + index, &mut block[index]);
+            recorder.stepped(block[index].as_ref(), step);
+        }
+        if spec.autoreset == Autoreset::SameStep {
+            ended = ended_among(block);
+            set_bits(ended)
+                .for_each(|index| recorder.replacing(first_row + index, block[index].as_ref()));
+        }
+        for index in set_bits(ended) {
+            driver.start(&mut block[index]);
+            recorder.started(block[index].as_ref());
+        }
+        recorder.settled(first_row, block);
+    }
+}
+
+#[inline(always)]
+fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = (mask != 0).then_some(mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(index)
+    })
+}
