@@ -21,8 +21,8 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { listen, limits }: Arguments) -> Result<(), Failure> {
-    let runtime = tokio::runtime::Runtime::new()?;
-    let served = runtime.block_on(async {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(async {
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
         let listener = Listener::bind(&listen).await;
@@ -38,8 +38,5 @@ pub fn run(Arguments { listen, limits }: Arguments) -> Result<(), Failure> {
         server::serve(listener, limits, shutdown)
             .await
             .map_err(|error| Failure::Message(error.to_string()))
-    });
-    // Work that outlasts the deadline has no caller left.
-    runtime.shutdown_background();
-    served
+    })
 }

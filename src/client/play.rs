@@ -1,22 +1,22 @@
 use std::time::Duration;
 
 use tokio::sync::mpsc;
-use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Streaming;
 
 use super::Connection;
 use super::connection::{CALL_DEADLINE, CONNECT_DEADLINE};
 use crate::env::Error;
-use crate::wire::RESPONSE_MAX_BYTES;
 use crate::wire::proto::{
     self, env_service_client::EnvServiceClient, play_request::Request, play_response::Response,
 };
+use crate::wire::{BusyPoll, RESPONSE_MAX_BYTES};
 
 /// A Play stream.
 pub struct Play {
     /// `None` only while it is dropped.
     stream: Option<(mpsc::UnboundedSender<proto::PlayRequest>, Streaming<proto::PlayResponse>)>,
     connection: Connection,
+    poll: BusyPoll,
 }
 
 impl Play {
@@ -24,10 +24,14 @@ impl Play {
         let mut client = EnvServiceClient::new(connection.channel()?)
             .max_decoding_message_size(RESPONSE_MAX_BYTES);
         // Unbounded in type only: a pool waits for each response before it sends again.
-        let (requests, outgoing) = mpsc::unbounded_channel();
-        let responses = connection
-            .wait(CONNECT_DEADLINE, client.play(UnboundedReceiverStream::new(outgoing)))??;
-        Ok(Self { stream: Some((requests, responses.into_inner())), connection })
+        let (requests, mut queued) = mpsc::unbounded_channel();
+        let outgoing = futures_util::stream::poll_fn(move |context| queued.poll_recv(context));
+        let responses = connection.wait(CONNECT_DEADLINE, client.play(outgoing))??;
+        Ok(Self {
+            stream: Some((requests, responses.into_inner())),
+            connection,
+            poll: BusyPoll::default(),
+        })
     }
 
     /// Puts a request on the wire, so that the server works while the caller does.
@@ -49,7 +53,12 @@ impl Play {
 
     pub fn recv_within(&mut self, deadline: Duration) -> Result<Response, Error> {
         let (_, responses) = self.stream.as_mut().ok_or_else(lost)?;
-        match self.connection.wait(deadline, responses.message())??.ok_or_else(lost)?.response {
+        match self
+            .connection
+            .wait(deadline, self.poll.wait(responses.message()))??
+            .ok_or_else(lost)?
+            .response
+        {
             Some(Response::Refusal(refusal)) => Err(refusal.into()),
             response => response.ok_or_else(Error::bad_reply),
         }

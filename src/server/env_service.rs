@@ -1,11 +1,12 @@
 use std::pin::Pin;
 use std::sync::Arc;
 
-use tokio_stream::{Stream, StreamExt};
+use futures_util::{Stream, stream};
 use tonic::{Request, Response, Status, Streaming};
 
 use super::pools::{OpenStream, Pools};
 use crate::env::Error;
+use crate::wire::BusyPoll;
 use crate::wire::proto::{self, env_service_server::EnvService, play_request, play_response};
 
 pub struct Service {
@@ -67,11 +68,12 @@ impl EnvService for Service {
         &self,
         requests: Request<Streaming<proto::PlayRequest>>,
     ) -> Reply<Self::PlayStream> {
-        let (pools, stream) = (self.pools.clone(), OpenStream::default());
-        let responses = requests.into_inner().then(move |message| {
-            let (pools, stream) = (pools.clone(), stream.clone());
-            async move {
-                let answer = match message?.request {
+        let state =
+            (requests.into_inner(), self.pools.clone(), OpenStream::default(), BusyPoll::default());
+        let responses =
+            stream::try_unfold(state, |(mut requests, pools, stream, mut poll)| async move {
+                let Some(message) = poll.wait(requests.message()).await? else { return Ok(None) };
+                let answer = match message.request {
                     Some(request) => pools.answer(request, Some(&stream)).await,
                     None => Err(Error::Invalid(
                         "a PlayRequest must hold one request, such as step".into(),
@@ -79,9 +81,11 @@ impl EnvService for Service {
                 };
                 let response =
                     answer.unwrap_or_else(|error| play_response::Response::Refusal(error.into()));
-                Ok(proto::PlayResponse { response: Some(response) })
-            }
-        });
+                Ok(Some((
+                    proto::PlayResponse { response: Some(response) },
+                    (requests, pools, stream, poll),
+                )))
+            });
         Ok(Response::new(Box::pin(responses)))
     }
 }

@@ -1,16 +1,23 @@
 use std::io;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::pin::pin;
 use std::time::Duration;
 
-use tokio::net::{TcpListener, UnixListener, UnixSocket, UnixStream};
-use tokio_stream::wrappers::UnixListenerStream;
-use tonic::transport::server::{Router, TcpIncoming};
+use futures_util::{Stream, StreamExt, stream};
+use tokio::net::{TcpListener, TcpStream, UnixListener, UnixSocket, UnixStream};
+use tonic::service::Routes;
+use tonic::transport::server::TcpIncoming;
 
+use super::ServeError;
+use super::lanes::Lanes;
 use crate::wire::Address;
 
 /// TCP's own keepalive, because a client that is busy training does not answer HTTP/2 pings.
 const KEEPALIVE: Duration = Duration::from_secs(30);
+/// How long calls in progress get to finish at shutdown. Idle streams would wait for ever.
+const DRAIN_DEADLINE: Duration = Duration::from_secs(2);
+const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 const BACKLOG: u32 = 1024;
 
 /// A bound socket. Connections queue from now on.
@@ -59,24 +66,43 @@ impl Listener {
 
     pub(super) async fn serve(
         self,
-        router: Router,
+        routes: &Routes,
         shutdown: impl Future<Output = ()>,
-    ) -> Result<(), tonic::transport::Error> {
+    ) -> Result<(), ServeError> {
         match self.socket {
             Socket::Tcp(listener) => {
-                // The server builder's own TCP options do not apply to a listener that we supply.
                 let incoming = TcpIncoming::from(listener)
                     .with_nodelay(Some(true))
                     .with_keepalive(Some(KEEPALIVE));
-                router.serve_with_incoming_shutdown(incoming, shutdown).await
+                let lanes = Lanes::start(routes, TcpStream::from_std)?;
+                accept(incoming.map(|stream| stream?.into_std()), lanes, shutdown).await
             }
             Socket::Unix(listener, _file) => {
-                router
-                    .serve_with_incoming_shutdown(UnixListenerStream::new(listener), shutdown)
-                    .await
+                let incoming =
+                    stream::poll_fn(move |context| listener.poll_accept(context).map(Some));
+                let lanes = Lanes::start(routes, UnixStream::from_std)?;
+                accept(incoming.map(|accepted| accepted?.0.into_std()), lanes, shutdown).await
             }
         }
     }
+}
+
+async fn accept<S: Send + 'static>(
+    incoming: impl Stream<Item = io::Result<S>>,
+    mut lanes: Lanes<S>,
+    shutdown: impl Future<Output = ()>,
+) -> Result<(), ServeError> {
+    {
+        let mut incoming = pin!(incoming.take_until(shutdown));
+        while let Some(accepted) = incoming.next().await {
+            match accepted {
+                Ok(connection) => lanes.hand_over(connection),
+                // Most likely out of file descriptors, until some client leaves.
+                Err(_) => tokio::time::sleep(ACCEPT_RETRY).await,
+            }
+        }
+    }
+    tokio::time::timeout(DRAIN_DEADLINE, lanes.drain()).await.unwrap_or(Ok(()))
 }
 
 async fn bind_unix(path: &Path) -> io::Result<Socket> {

@@ -1,6 +1,7 @@
 //! The gRPC services, with health checks and reflection.
 
 mod env_service;
+mod lanes;
 mod limits;
 mod listener;
 mod pools;
@@ -8,25 +9,20 @@ mod score_service;
 mod session;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use tokio::sync::oneshot;
-use tonic::transport::Server;
+use tonic::service::Routes;
 
 use crate::env::Error;
 use crate::wire::proto::env_service_server::EnvServiceServer;
 use crate::wire::proto::score_service_server::ScoreServiceServer;
-use crate::wire::{FRAME_BYTES, RESPONSE_MAX_BYTES, WINDOW_BYTES, proto};
+use crate::wire::{RESPONSE_MAX_BYTES, proto};
 pub use limits::Limits;
 pub use listener::Listener;
 use pools::Pools;
 
-/// How long calls in progress get to finish at shutdown. Idle streams would wait for ever.
-const DRAIN_DEADLINE: Duration = Duration::from_secs(2);
-
 pub type ServeError = Box<dyn std::error::Error + Send + Sync>;
 
-/// Serves until `shutdown` completes.
+/// Serves until `shutdown` completes. Connections are handled on threads of the server's own.
 pub async fn serve(
     listener: Listener,
     limits: Limits,
@@ -49,25 +45,13 @@ pub async fn serve(
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
 
-    let router = Server::builder()
-        .initial_stream_window_size(WINDOW_BYTES)
-        .initial_connection_window_size(WINDOW_BYTES)
-        .max_frame_size(FRAME_BYTES)
-        .add_service(env)
+    let routes = Routes::new(env)
         .add_service(score)
         .add_service(health)
         .add_service(reflection().build_v1()?)
         .add_service(reflection().build_v1alpha()?);
-
-    let (drain, draining) = oneshot::channel();
-    let deadline = async {
-        shutdown.await;
-        drop::<oneshot::Sender<()>>(drain);
-        tokio::time::sleep(DRAIN_DEADLINE).await;
-    };
     tokio::select! {
-        served = listener.serve(router, async { draining.await.unwrap_or(()) }) => Ok(served?),
-        () = deadline => Ok(()),
+        served = listener.serve(&routes, shutdown) => served,
         never = pools.expire_idle() => match never {},
     }
 }

@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::Instant;
 
 use super::session::{Plan, Session};
 use super::{Limits, off_thread};
@@ -26,7 +25,7 @@ pub struct Pools {
 
 struct Lease {
     tenant: Arc<tokio::sync::Mutex<Tenant>>,
-    renewed: Instant,
+    idle: Duration,
     /// The last stream that used the pool. While that is open, the pool stays.
     stream: Weak<()>,
 }
@@ -37,7 +36,7 @@ struct Tenant {
 }
 
 /// Lives as long as a Play stream does.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct OpenStream(Arc<()>);
 
 impl Pools {
@@ -88,7 +87,7 @@ impl Pools {
             Ok((Arc::new(Tenant { session, _memory }.into()), response))
         })
         .await?;
-        let lease = Lease { tenant, renewed: Instant::now(), stream: Weak::new() };
+        let lease = Lease { tenant, idle: Duration::ZERO, stream: Weak::new() };
         self.leases().insert(response.pool_id.clone(), lease);
         self.renew(&response.pool_id, stream)?;
         Ok(response)
@@ -110,7 +109,7 @@ impl Pools {
     ) -> Result<Arc<tokio::sync::Mutex<Tenant>>, Error> {
         let mut leases = self.leases();
         let lease = leases.get_mut(pool_id).ok_or_else(unknown_pool)?;
-        lease.renewed = Instant::now();
+        lease.idle = Duration::ZERO;
         if let Some(stream) = stream {
             lease.stream = Arc::downgrade(&stream.0);
         }
@@ -120,17 +119,17 @@ impl Pools {
     /// Frees pools whose lease has run out, for as long as it is polled.
     pub async fn expire_idle(&self) -> Infallible {
         let term = self.limits.lease();
+        let tick = (term / 8).clamp(Duration::from_millis(100), Duration::from_secs(60));
         loop {
-            tokio::time::sleep(
-                (term / 8).clamp(Duration::from_millis(100), Duration::from_secs(60)),
-            )
-            .await;
-            let now = Instant::now();
+            tokio::time::sleep(tick).await;
             let has_run_out = |_: &String, lease: &mut Lease| {
-                if lease.stream.strong_count() > 0 {
-                    lease.renewed = now;
-                }
-                now.duration_since(lease.renewed) > term
+                lease.idle = if lease.stream.strong_count() > 0 {
+                    Duration::ZERO
+                } else {
+                    lease.idle + tick
+                };
+                // The first tick may have come just after the last request.
+                lease.idle >= term + tick
             };
             let expired: Vec<_> = self.leases().extract_if(has_run_out).collect();
             if !expired.is_empty() {

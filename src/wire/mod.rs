@@ -2,6 +2,7 @@
 
 mod address;
 mod arrays;
+mod busy_poll;
 mod changes;
 mod pool;
 mod score;
@@ -9,6 +10,7 @@ mod settings;
 mod status;
 
 pub use address::Address;
+pub(crate) use busy_poll::BusyPoll;
 pub(crate) use changes::{ChangeReader, ChangeRecorder};
 
 /// The generated messages, clients and servers of the package `dummy_snake.v1`.
