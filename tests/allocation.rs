@@ -48,7 +48,7 @@ fn resets_steps_and_observations_allocate_nothing() {
         assert_ne!(ALLOCATIONS.replace(0), 0, "the counter is not counting");
         for _ in 0..3 {
             env.start(&config);
-            while !env.episode().has_ended(&config) {
+            while !env.episode().has_ended() {
                 env.step(&config, players::along_cycle(&env.episode().board));
                 config.observation.write(&env.episode().board, &mut observation);
             }

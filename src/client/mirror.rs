@@ -21,7 +21,7 @@ impl Mirror {
 
     /// `None` if the changes do not fit.
     pub fn apply_reset(&mut self, reset: &Reset, changes: &proto::Changes) -> Option<()> {
-        let mut reader = ChangeReader::new(changes);
+        let mut reader = ChangeReader::new(&self.spec.config, changes);
         for index in reset.indices(self.spec.num_envs) {
             reader.start(self.episodes.get_mut(index)?);
         }
@@ -30,7 +30,7 @@ impl Mirror {
 
     /// `None` if the changes do not fit.
     pub fn apply_step(&mut self, changes: &proto::Changes, mut rows: Rows) -> Option<Finals> {
-        let (spec, mut reader) = (&self.spec, ChangeReader::new(changes));
+        let (spec, mut reader) = (&self.spec, ChangeReader::new(&self.spec.config, changes));
         let finals =
             if self.workers.shard_envs(spec.num_envs, spec.step_nanos(true)) == spec.num_envs {
                 let mut recorder = ArrayRecorder::new(spec, 0, rows.reborrow());

@@ -2,6 +2,7 @@
 
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::SeedableRng;
+use smallvec::SmallVec;
 
 use super::{Apples, below};
 use crate::game::{Board, Layout, Spot, Tile};
@@ -15,13 +16,13 @@ const BLOCK_SPOTS: usize = 1024;
 pub(super) struct Orchard {
     rng: SplitMix64,
     /// Free cells in each block of spots. Empty until the board is crowded enough to need it.
-    free_by_block: Vec<u16>,
+    free_by_block: SmallVec<[u16; 8]>,
 }
 
 impl Orchard {
     /// With room to count the free cells among this many spots, so that no step allocates.
     pub fn new(spots: usize) -> Self {
-        let free_by_block = Vec::with_capacity(spots.div_ceil(BLOCK_SPOTS));
+        let free_by_block = SmallVec::with_capacity(spots.div_ceil(BLOCK_SPOTS));
         Self { rng: SplitMix64::seed_from_u64(0), free_by_block }
     }
 

@@ -8,6 +8,8 @@ pub struct Episode {
     pub level: u64,
     pub ending: Ending,
     event: Event,
+    /// Terminated and truncated.
+    flags: [bool; 2],
 }
 
 /// The last thing that happened, as far as rewards go.
@@ -50,33 +52,28 @@ impl Episode {
     pub fn new(config: &Config, margin: u16) -> Self {
         let mut board = Board::new(config.size, margin);
         board.reserve_apples(config.apples.count());
-        Self { board, level: 0, ending: Ending::Running, event: Event::Started }
+        Self { board, level: 0, ending: Ending::Running, event: Event::Started, flags: [false; 2] }
     }
 
     #[inline]
     pub fn terminated(&self) -> bool {
-        self.ending.terminates()
+        self.flags[0]
     }
 
     #[inline]
-    pub fn truncated(&self, config: &Config) -> bool {
-        (self.ending == Ending::Timeout) | self.out_of_steps(config)
+    pub fn truncated(&self) -> bool {
+        self.flags[1]
     }
 
     #[inline]
-    pub fn has_ended(&self, config: &Config) -> bool {
-        (self.ending != Ending::Running) | self.out_of_steps(config)
-    }
-
-    #[inline]
-    fn out_of_steps(&self, config: &Config) -> bool {
-        self.board.time() >= config.max_episode_steps
+    pub fn has_ended(&self) -> bool {
+        self.flags != [false; 2]
     }
 
     /// The reward of the last move, and whether the episode is terminated and truncated.
     #[inline(always)]
     pub fn result(&self, config: &Config) -> (f64, bool, bool) {
-        (config.rewards.of(self.event), self.terminated(), self.truncated(config))
+        (config.rewards.of(self.event), self.terminated(), self.truncated())
     }
 
     /// The time, length, level and ending.
@@ -116,12 +113,15 @@ impl Episode {
     #[inline(always)]
     pub(crate) fn restart(&mut self, level: u64) {
         (self.level, self.ending, self.event) = (level, Ending::Running, Event::Started);
+        self.flags = [false; 2];
         self.board.restart();
     }
 
     /// Takes note of how a move turned out.
     #[inline(always)]
-    pub(crate) fn conclude(&mut self, outcome: Outcome, ending: Ending) {
+    pub(crate) fn conclude(&mut self, config: &Config, outcome: Outcome, ending: Ending) {
+        let out_of_steps = self.board.time() >= config.max_episode_steps;
+        self.flags = [ending.terminates(), (ending == Ending::Timeout) | out_of_steps];
         self.ending = ending;
         self.event = match outcome {
             Outcome::Moved => Event::Moved,

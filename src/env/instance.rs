@@ -94,7 +94,7 @@ impl Env {
             }
             Outcome::HitWall | Outcome::HitBody => outcome.ending(),
         };
-        self.episode.conclude(outcome, ending);
+        self.episode.conclude(config, outcome, ending);
         Step { outcome, respawned }
     }
 }

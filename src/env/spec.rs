@@ -96,7 +96,7 @@ impl PoolSpec {
         }
         self.config.actions.check(actions)?;
         if self.autoreset == Autoreset::Disabled
-            && let Some(index) = episodes.position(|episode| episode.has_ended(&self.config))
+            && let Some(index) = episodes.position(Episode::has_ended)
         {
             return Err(Error::NeedsReset(format!(
                 "the episode of env {index} has ended; reset it before a step"

@@ -21,9 +21,7 @@ pub(crate) fn step_envs<E: AsRef<Episode>>(
     recorder: &mut impl Recorder,
 ) {
     let ended_among = |block: &[E]| {
-        block
-            .iter()
-            .rfold(0, |mask, env| mask << 1 | u32::from(env.as_ref().has_ended(&spec.config)))
+        block.iter().rfold(0, |mask, env| mask << 1 | u32::from(env.as_ref().has_ended()))
     };
     let (mut rest, mut first_row) = (envs, 0);
     while !rest.is_empty() {

@@ -1,3 +1,5 @@
+use smallvec::SmallVec;
+
 use super::{Cell, Grid, Heading, Layout, Outcome, Spot, State, Tile};
 
 /// A game in progress.
@@ -8,7 +10,7 @@ use super::{Cell, Grid, Heading, Layout, Outcome, Spot, State, Tile};
 pub struct Board {
     grid: Grid,
     /// Every apple, and some spots whose apple is gone: eating must not search this list.
-    apple_log: Vec<Spot>,
+    apple_log: SmallVec<[Spot; 4]>,
     time: u64,
     head: Spot,
     tail: Spot,
@@ -24,7 +26,7 @@ impl Board {
         let start = grid.origin();
         let mut board = Self {
             grid,
-            apple_log: Vec::new(),
+            apple_log: SmallVec::new(),
             time: 0,
             head: start,
             tail: start,
@@ -48,6 +50,9 @@ impl Board {
             self.grid.set(self.head, Tile::head(heading));
             return tile.outcome();
         }
+        // Also read before any write: a load that only sometimes meets a store is slow.
+        let tail_direction = self.grid.tile(self.tail).direction();
+        let tail_direction = if self.length == 1 { heading } else { tail_direction };
         self.grid.set(self.head, Tile::body(heading));
         self.grid.set(target, Tile::head(heading));
         self.head = target;
@@ -56,13 +61,12 @@ impl Board {
             self.apple_count -= 1;
             return Outcome::Ate;
         }
-        self.lift_tail();
+        self.lift_tail(tail_direction);
         Outcome::Moved
     }
 
     #[inline(always)]
-    fn lift_tail(&mut self) {
-        let towards_head = self.grid.tile(self.tail).direction();
+    fn lift_tail(&mut self, towards_head: Heading) {
         self.grid.set(self.tail, Tile::EMPTY);
         self.tail = self.grid.neighbour(self.tail, towards_head);
     }
@@ -99,12 +103,11 @@ impl Board {
     #[inline(always)]
     fn clear(&mut self) {
         for _ in 1..self.length {
-            self.lift_tail();
+            self.lift_tail(self.grid.tile(self.tail).direction());
         }
         self.grid.set(self.head, Tile::EMPTY);
-        while let Some(spot) = self.apple_log.pop() {
-            self.grid.set(spot, Tile::EMPTY);
-        }
+        self.apple_log.iter().for_each(|&spot| self.grid.set(spot, Tile::EMPTY));
+        self.apple_log.clear();
         self.apple_count = 0;
     }
 
@@ -148,7 +151,7 @@ impl Board {
 
     fn forget_eaten_apples(&mut self) {
         // Lifting each apple as it is met also drops a second entry for the same spot.
-        self.apple_log.retain(|&spot| {
+        self.apple_log.retain(|&mut spot| {
             let present = self.grid.tile(spot) == Tile::APPLE;
             if present {
                 self.grid.set(spot, Tile::EMPTY);

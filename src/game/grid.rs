@@ -35,7 +35,7 @@ impl<T> IndexMut<Spot> for Vec<T> {
 /// right of one row is also the wall to the left of the next.
 #[derive(Clone, Debug)]
 pub struct Grid {
-    codes: Vec<u8>,
+    codes: Box<[u8]>,
     offsets: [i16; 4],
     origin: Spot,
     size: u16,
@@ -48,7 +48,8 @@ impl Grid {
 
     pub(super) fn new(size: u16, margin: u16) -> Self {
         assert!(margin >= 1, "a board needs a wall");
-        let mut grid = Self { codes: Vec::new(), offsets: [0; 4], origin: Spot(0), size, margin };
+        let mut grid =
+            Self { codes: Box::default(), offsets: [0; 4], origin: Spot(0), size, margin };
         grid.build_walls();
         grid
     }
@@ -74,7 +75,7 @@ impl Grid {
         self.origin = Spot(u32::from(self.margin) * (u32::from(stride) + 1));
         let length = Self::memory_bytes(self.size, self.margin);
         if self.codes.len() < length {
-            self.codes = vec![Tile::EMPTY.0; length];
+            self.codes = vec![Tile::EMPTY.0; length].into();
         }
         self.paint_walls(Tile::WALL);
     }
@@ -105,7 +106,7 @@ impl Grid {
     /// Every tile's code, walls included, indexed by spot.
     #[inline]
     pub fn codes(&self) -> &[u8] {
-        &self.codes[..]
+        &self.codes
     }
 
     /// The codes of each row of the board, without walls.
@@ -119,12 +120,12 @@ impl Grid {
 
     #[inline]
     pub fn tile(&self, spot: Spot) -> Tile {
-        Tile(self.codes[spot])
+        Tile(self.codes[spot.index()])
     }
 
     #[inline]
     pub(super) fn set(&mut self, spot: Spot, tile: Tile) {
-        self.codes[spot] = tile.0;
+        self.codes[spot.index()] = tile.0;
     }
 
     #[inline]

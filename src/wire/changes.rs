@@ -1,7 +1,7 @@
 //! The changes encoding, whose records are laid out under `Changes` in env.proto.
 
 use super::proto;
-use crate::env::{Driver, Episode, PoolSpec, Recorder, Step};
+use crate::env::{Config, Driver, Episode, PoolSpec, Recorder, Step};
 use crate::game::{Board, Cell, Ending, Heading, Spot, Tile};
 
 const RESPAWNED: u8 = 0x80;
@@ -68,14 +68,15 @@ impl Recorder for ChangeRecorder {
 /// Replays changes on copies of the episodes.
 #[derive(Debug)]
 pub(crate) struct ChangeReader<'a> {
+    config: &'a Config,
     moves: &'a [u8],
     starts: &'a [u8],
     all_fit: bool,
 }
 
 impl<'a> ChangeReader<'a> {
-    pub fn new(changes: &'a proto::Changes) -> Self {
-        Self { moves: &changes.moves, starts: &changes.starts, all_fit: true }
+    pub fn new(config: &'a Config, changes: &'a proto::Changes) -> Self {
+        Self { config, moves: &changes.moves, starts: &changes.starts, all_fit: true }
     }
 
     /// Whether every record has been used, and each fitted its copy.
@@ -90,7 +91,7 @@ impl Driver<Episode> for ChangeReader<'_> {
         let [byte] = take(&mut self.moves).unwrap_or([u8::MAX]);
         let outcome = episode.board.advance(Heading::from_quarters(byte));
         let ending = Ending::from_number(byte >> 4 & 7);
-        episode.conclude(outcome, ending.unwrap_or(Ending::Running));
+        episode.conclude(self.config, outcome, ending.unwrap_or(Ending::Running));
         let mut respawned = None;
         if byte & RESPAWNED != 0 {
             respawned = place_apple(&mut self.moves, &mut episode.board);
@@ -102,14 +103,17 @@ impl Driver<Episode> for ChangeReader<'_> {
 
     #[inline(always)]
     fn start(&mut self, episode: &mut Episode) {
-        let starts = &mut self.starts;
-        let applied = take(starts).zip(take(starts)).is_some_and(|(level, apples)| {
-            episode.restart(u64::from_le_bytes(level));
-            (0..u32::from_le_bytes(apples))
-                .all(|_| place_apple(starts, &mut episode.board).is_some())
-        });
-        self.all_fit &= applied;
+        self.all_fit &= apply_start(&mut self.starts, episode).is_some();
     }
+}
+
+#[inline(always)]
+fn apply_start(bytes: &mut &[u8], episode: &mut Episode) -> Option<()> {
+    episode.restart(u64::from_le_bytes(take(bytes)?));
+    for _ in 0..u32::from_le_bytes(take(bytes)?) {
+        place_apple(bytes, &mut episode.board)?;
+    }
+    Some(())
 }
 
 #[inline(always)]

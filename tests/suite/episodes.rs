@@ -83,7 +83,7 @@ fn the_margin_that_an_observation_needs_does_not_change_the_episode() {
             let (mut env, mut cells) = (Env::new(&config, margin, 5), Vec::new());
             env.start(&config);
             let first_apples = apples_of(&env);
-            while !env.episode().has_ended(&config) {
+            while !env.episode().has_ended() {
                 let step = env.step(&config, along_cycle(&env.episode().board));
                 cells.extend(step.respawned.map(|spot| env.episode().board.grid().cell(spot)));
             }

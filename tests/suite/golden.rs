@@ -20,7 +20,7 @@ fn levels(settings: &Settings, seed: u64) -> [u64; 3] {
 fn respawns(size: i64, apples: i64, level: i64) -> (Vec<Place>, u64) {
     let settings = settings!("size": size, "apples": apples, "respawn": true, "levels": [level, 1]);
     let ((config, mut env), mut places) = (started(&settings, 0), Vec::new());
-    while !env.episode().has_ended(&config) {
+    while !env.episode().has_ended() {
         let step = env.step(&config, along_cycle(&env.episode().board));
         places.extend(step.respawned.map(|spot| place(env.episode().board.grid().cell(spot))));
     }

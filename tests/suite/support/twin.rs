@@ -58,7 +58,7 @@ impl Twin {
         assert_eq!(model.game.snake, state.snake.into_iter().map(place).collect::<Vec<_>>());
         assert_eq!(apples_of(&self.env), Vec::from_iter(model.game.apples.clone()));
         assert_eq!((state.heading as usize, state.time), (model.game.heading, model.game.time));
-        assert_eq!((episode.terminated(), episode.truncated(&self.config)), model.flags());
+        assert_eq!((episode.terminated(), episode.truncated()), model.flags());
         assert_eq!(model.shown(&episode.info(self.config.actions)), model.info());
         let mut observation = vec![0xFF; self.config.observation.bytes(self.config.size)];
         self.config.observation.write(&episode.board, &mut observation);
