@@ -2,6 +2,9 @@ use super::{Episode, Finals, PoolSpec, Rows, Step};
 
 /// Hears what happens to a run of envs in one step. Rows count from the first of them.
 pub(crate) trait Recorder {
+    /// Whether it reads the tiles around each head.
+    const OBSERVES: bool = false;
+
     /// An env moved.
     fn stepped(&mut self, _episode: &Episode, _step: Step) {}
 
@@ -55,6 +58,8 @@ impl<'a> ArrayRecorder<'a> {
 }
 
 impl Recorder for ArrayRecorder<'_> {
+    const OBSERVES: bool = true;
+
     fn replacing(&mut self, row: usize, episode: &Episode) {
         self.ends.replacing(row, episode);
     }

@@ -86,6 +86,7 @@ pub struct VectorArrays<'py> {
     flags: [Fresh<'py, bool>; 2],
     numbers: [Fresh<'py, i64>; 4],
     action_mask: Fresh<'py, i8>,
+    info_masks: [Fresh<'py, bool>; 5],
 }
 
 impl<'py> VectorArrays<'py> {
@@ -97,6 +98,11 @@ impl<'py> VectorArrays<'py> {
             flags: std::array::from_fn(|_| Fresh::zeros(py, &column)),
             numbers: std::array::from_fn(|_| Fresh::unset(py, &column)),
             action_mask: Fresh::unset(py, &[spec.num_envs, spec.config.actions.count()]),
+            info_masks: std::array::from_fn(|_| {
+                let mut everywhere = Fresh::zeros(py, &column);
+                everywhere.slice().fill(true);
+                everywhere
+            }),
         }
     }
 
@@ -118,19 +124,19 @@ impl<'py> VectorArrays<'py> {
         }
     }
 
-    pub fn finish(mut self) -> PyResult<VectorStep<'py>> {
-        let (py, num_envs) = (self.rewards.0.py(), self.rewards.slice().len());
+    pub fn finish(self) -> PyResult<VectorStep<'py>> {
+        let py = self.rewards.0.py();
         let info = PyDict::new(py);
         let values = self
             .numbers
             .map(|array| array.0.into_any())
             .into_iter()
             .chain([self.action_mask.0.into_any()]);
-        for ([key, mask_key], value) in info_keys(py).into_iter().zip(values) {
-            let mut everywhere = Fresh::zeros(py, &[num_envs]);
-            everywhere.slice().fill(true);
+        for (([key, mask_key], value), mask) in
+            info_keys(py).into_iter().zip(values).zip(self.info_masks)
+        {
             info.set_item(key, value)?;
-            info.set_item(mask_key, everywhere.0)?;
+            info.set_item(mask_key, mask.0)?;
         }
         let [terminated, truncated] = self.flags;
         Ok((self.observations.into_any(), self.rewards.0, terminated.0, truncated.0, info))

@@ -107,8 +107,19 @@ impl PyPool {
         py: Python<'py>,
         actions: PyReadonlyArray1<i64>,
     ) -> PyResult<StepAndFinals<'py>> {
+        // The arrays are made in between, while a server works.
+        self.send(py, actions)?;
+        self.recv(py)
+    }
+
+    fn send(&mut self, py: Python, actions: PyReadonlyArray1<i64>) -> PyResult<()> {
         let actions = self.pack(actions.as_slice()?)?;
-        self.vector(py, |pool, rows| pool.step(&actions, rows))
+        let pool = self.open()?;
+        detached(py, || pool.send(&actions))
+    }
+
+    fn recv<'py>(&mut self, py: Python<'py>) -> PyResult<StepAndFinals<'py>> {
+        self.vector(py, |pool, rows| pool.recv(rows))
     }
 
     fn observe<'py>(&mut self, py: Python<'py>) -> PyResult<VectorStep<'py>> {
