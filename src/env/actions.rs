@@ -44,9 +44,13 @@ impl Actions {
 
     /// Checks wide actions, and packs them one to a byte.
     pub fn pack<T: Copy + Into<i64>>(self, actions: &[T]) -> Result<Vec<u8>, Error> {
-        // Both checks are folds without an early exit, so that they vectorise.
-        let all_bits = actions.iter().fold(0, |bits, &action| bits | action.into());
-        let packed: Vec<u8> = actions.iter().map(|&action| action.into() as u8).collect();
+        // Without an early exit, so that it vectorises.
+        let mut all_bits = 0;
+        let narrow = |&action: &T| {
+            all_bits |= action.into();
+            action.into() as u8
+        };
+        let packed: Vec<u8> = actions.iter().map(narrow).collect();
         if u8::try_from(all_bits).is_ok() && self.allows(&packed) {
             Ok(packed)
         } else {

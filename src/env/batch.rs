@@ -1,6 +1,6 @@
 //! The arrays that a reset or a step fills, with one row an env.
 
-use super::{Actions, Episode, Info, PoolSpec};
+use super::{Actions, Config, Episode, Info, PoolSpec};
 
 /// Arrays that the caller owns. A call overwrites every element.
 #[derive(Debug)]
@@ -25,7 +25,29 @@ impl<'a> Rows<'a> {
         first_row: usize,
         envs: &[impl AsRef<Episode>],
     ) {
-        let (config, count) = (&spec.config, envs.len());
+        let (config, bytes) = (&spec.config, spec.observation_bytes);
+        match config.actions {
+            Actions::Relative => {
+                self.write_columns::<3>(config, Actions::Relative, first_row, envs)
+            }
+            Actions::Absolute => {
+                self.write_columns::<4>(config, Actions::Absolute, first_row, envs)
+            }
+        }
+        let observations = self.observations[first_row * bytes..].chunks_exact_mut(bytes);
+        config.observation.write_each(envs.iter().map(|env| &env.as_ref().board).zip(observations));
+    }
+
+    /// Everything but the observations. `actions` and its count are constants in each copy.
+    #[inline(always)]
+    fn write_columns<const CHOICES: usize>(
+        &mut self,
+        config: &Config,
+        actions: Actions,
+        first_row: usize,
+        envs: &[impl AsRef<Episode>],
+    ) {
+        let count = envs.len();
         let rewards = &mut self.rewards[first_row..][..count];
         let terminated = &mut self.terminated[first_row..][..count];
         let truncated = &mut self.truncated[first_row..][..count];
@@ -33,19 +55,13 @@ impl<'a> Rows<'a> {
         let length = &mut self.length[first_row..][..count];
         let level = &mut self.level[first_row..][..count];
         let ending = &mut self.ending[first_row..][..count];
-        for (row, env) in envs.iter().enumerate() {
-            (rewards[row], terminated[row], truncated[row]) = env.as_ref().result(config);
-            [time[row], length[row], level[row], ending[row]] = env.as_ref().numbers();
+        let masks = &mut self.action_mask.as_chunks_mut::<CHOICES>().0[first_row..][..count];
+        for row in 0..count {
+            let episode = envs[row].as_ref();
+            (rewards[row], terminated[row], truncated[row]) = episode.result(config);
+            [time[row], length[row], level[row], ending[row]] = episode.numbers();
+            masks[row].copy_from_slice(&episode.action_mask(actions)[..CHOICES]);
         }
-
-        let masks = &mut self.action_mask[first_row * config.actions.count()..];
-        match config.actions {
-            Actions::Relative => write_masks::<3>(Actions::Relative, envs, masks),
-            Actions::Absolute => write_masks::<4>(Actions::Absolute, envs, masks),
-        }
-        let observations = self.observations[first_row * spec.observation_bytes..]
-            .chunks_exact_mut(spec.observation_bytes);
-        config.observation.write_each(envs.iter().map(|env| &env.as_ref().board).zip(observations));
     }
 
     /// Gives each env whose episode was replaced the reward and flags of that episode's last step.
@@ -86,17 +102,6 @@ impl<'a> Rows<'a> {
             ending: front(&mut self.ending, count),
             action_mask: front(&mut self.action_mask, count * spec.config.actions.count()),
         }
-    }
-}
-
-#[inline(always)]
-fn write_masks<const CHOICES: usize>(
-    actions: Actions,
-    envs: &[impl AsRef<Episode>],
-    masks: &mut [i8],
-) {
-    for (env, mask) in envs.iter().zip(masks.as_chunks_mut::<CHOICES>().0) {
-        mask.copy_from_slice(&env.as_ref().action_mask(actions)[..CHOICES]);
     }
 }
 

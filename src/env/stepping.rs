@@ -5,7 +5,7 @@ use crate::game::Board;
 
 /// Envs move, restart and are observed in blocks of this many. A block's tiles stay in the nearest
 /// cache between the passes, and no pass has to guess for each env whether its episode has ended.
-const BLOCK_ENVS: usize = u64::BITS as usize;
+const BLOCK_ENVS: usize = u32::BITS as usize;
 
 /// Makes things happen to envs of type `E`: by the rules, or by replaying what a server sent.
 pub(crate) trait Driver<E> {
@@ -21,14 +21,14 @@ pub(crate) fn step_envs<E: AsRef<Episode>, R: Recorder>(
     recorder: &mut R,
 ) {
     let ended_among = |block: &[E]| {
-        block.iter().rfold(0, |mask, env| mask << 1 | u64::from(env.as_ref().has_ended()))
+        block.iter().rfold(0, |mask, env| mask << 1 | u32::from(env.as_ref().has_ended()))
     };
     let (mut rest, mut first_row) = (envs, 0);
     while !rest.is_empty() {
         let block;
         (block, rest) = rest.split_at_mut(rest.len().min(BLOCK_ENVS));
         let mut ended = ended_among(block);
-        for index in set_bits(!ended & u64::MAX >> (BLOCK_ENVS - block.len())) {
+        for index in set_bits(!ended & u32::MAX >> (BLOCK_ENVS - block.len())) {
             if let Some(upcoming) = rest.get(index) {
                 prefetch(
                     &upcoming.as_ref().board,
@@ -52,7 +52,7 @@ pub(crate) fn step_envs<E: AsRef<Episode>, R: Recorder>(
     }
 }
 
-/// Starts to load the tiles around the head. Without it, a step waits on memory a fifth of the time.
+/// Starts to load the tiles around the head. It saves 5% of a step of 4,096 windows.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 fn prefetch(board: &Board, offsets: &[isize]) {
@@ -71,7 +71,7 @@ fn prefetch(board: &Board, offsets: &[isize]) {
 }
 
 #[inline(always)]
-fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let index = (mask != 0).then_some(mask.trailing_zeros() as usize)?;
         mask &= mask - 1;

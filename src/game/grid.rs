@@ -1,3 +1,4 @@
+use std::num::NonZero;
 use std::ops::{Index, IndexMut};
 
 use super::{Cell, Heading, Tile};
@@ -40,6 +41,8 @@ pub struct Grid {
     origin: Spot,
     size: u16,
     margin: u16,
+    /// `size + margin`. Never zero, which spares the readers of tiles some checks.
+    stride: NonZero<u16>,
 }
 
 impl Grid {
@@ -48,8 +51,14 @@ impl Grid {
 
     pub(super) fn new(size: u16, margin: u16) -> Self {
         assert!(margin >= 1, "a board needs a wall");
-        let mut grid =
-            Self { codes: Box::default(), offsets: [0; 4], origin: Spot(0), size, margin };
+        let mut grid = Self {
+            codes: Box::default(),
+            offsets: [0; 4],
+            origin: Spot(0),
+            size,
+            margin,
+            stride: NonZero::<u16>::MIN,
+        };
         grid.build_walls();
         grid
     }
@@ -71,6 +80,7 @@ impl Grid {
 
     fn build_walls(&mut self) {
         let stride = self.size + self.margin;
+        self.stride = NonZero::new(stride).expect("a board has cells");
         self.offsets = [-(stride as i16), 1, stride as i16, -1];
         self.origin = Spot(u32::from(self.margin) * (u32::from(stride) + 1));
         let length = Self::memory_bytes(self.size, self.margin);
@@ -100,7 +110,7 @@ impl Grid {
     /// The distance between vertical neighbours in [`Self::codes`].
     #[inline]
     pub fn stride(&self) -> usize {
-        usize::from(self.size) + usize::from(self.margin)
+        self.stride.get().into()
     }
 
     /// Every tile's code, walls included, indexed by spot.
