@@ -14,7 +14,7 @@ pub enum Actions {
 }
 
 /// The new heading, by the kind of actions, the old heading and the action.
-static STEERING: [[[Heading; 4]; 4]; 2] = {
+const STEERING: &[[[Heading; 4]; 4]; 2] = &{
     let mut table = [[[Heading::START; 4]; 4]; 2];
     let mut pair = 0;
     while pair < 16 {

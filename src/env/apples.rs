@@ -2,7 +2,6 @@
 
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::SeedableRng;
-use smallvec::SmallVec;
 
 use super::{Apples, below};
 use crate::game::{Board, Layout, Spot, Tile};
@@ -16,13 +15,13 @@ const BLOCK_SPOTS: usize = 1024;
 pub(super) struct Orchard {
     rng: SplitMix64,
     /// Free cells in each block of spots. Empty until the board is crowded enough to need it.
-    free_by_block: SmallVec<[u16; 8]>,
+    free_by_block: Vec<u16>,
 }
 
 impl Orchard {
     /// With room to count the free cells among this many spots, so that no step allocates.
     pub fn new(spots: usize) -> Self {
-        let free_by_block = SmallVec::with_capacity(spots.div_ceil(BLOCK_SPOTS));
+        let free_by_block = Vec::with_capacity(spots.div_ceil(BLOCK_SPOTS));
         Self { rng: SplitMix64::seed_from_u64(0), free_by_block }
     }
 
@@ -53,12 +52,17 @@ impl Orchard {
     }
 
     /// Must hear of every move in which the tail left a cell.
-    #[inline]
+    #[inline(always)]
     pub fn note_slide(&mut self, entered: Spot, left: Spot) {
         if !self.free_by_block.is_empty() {
-            self.free_by_block[entered.index() / BLOCK_SPOTS] -= 1;
-            self.free_by_block[left.index() / BLOCK_SPOTS] += 1;
+            self.recount(entered, left);
         }
+    }
+
+    #[cold]
+    fn recount(&mut self, entered: Spot, left: Spot) {
+        self.free_by_block[entered.index() / BLOCK_SPOTS] -= 1;
+        self.free_by_block[left.index() / BLOCK_SPOTS] += 1;
     }
 
     /// Puts an apple on a uniformly drawn free cell, if there is one.

@@ -20,36 +20,53 @@ pub(crate) fn step_envs<E: AsRef<Episode>, R: Recorder>(
     driver: &mut impl Driver<E>,
     recorder: &mut R,
 ) {
-    let ended_among = |block: &[E]| {
-        block.iter().rfold(0, |mask, env| mask << 1 | u32::from(env.as_ref().has_ended()))
-    };
-    let (mut rest, mut first_row) = (envs, 0);
-    while !rest.is_empty() {
-        let block;
-        (block, rest) = rest.split_at_mut(rest.len().min(BLOCK_ENVS));
-        let mut ended = ended_among(block);
-        for index in set_bits(!ended & u32::MAX >> (BLOCK_ENVS - block.len())) {
-            if let Some(upcoming) = rest.get(index) {
-                prefetch(
-                    &upcoming.as_ref().board,
-                    if R::OBSERVES { &[-90, -30, 30, 90] } else { &[0] },
-                );
-            }
-            let step = driver.step(first_row + index, &mut block[index]);
-            recorder.stepped(block[index].as_ref(), step);
-        }
-        if spec.autoreset == Autoreset::SameStep {
-            ended = ended_among(block);
-            set_bits(ended)
-                .for_each(|index| recorder.replacing(first_row + index, block[index].as_ref()));
-        }
-        for index in set_bits(ended) {
-            driver.start(&mut block[index]);
-            recorder.started(block[index].as_ref());
-        }
-        recorder.settled(first_row, block);
-        first_row += BLOCK_ENVS;
+    let (blocks, last) = envs.as_chunks_mut::<BLOCK_ENVS>();
+    let (mut blocks, mut first_row) = (blocks, 0);
+    // Whole blocks have a copy of the code in which no index needs a check.
+    while let [block, later @ ..] = blocks {
+        step_block(spec, first_row, block, later.first(), driver, recorder);
+        (blocks, first_row) = (later, first_row + BLOCK_ENVS);
     }
+    if !last.is_empty() {
+        step_block(spec, first_row, last, None, driver, recorder);
+    }
+}
+
+#[inline(always)]
+fn step_block<E: AsRef<Episode>, R: Recorder>(
+    spec: &PoolSpec,
+    first_row: usize,
+    block: &mut [E],
+    next_block: Option<&[E; BLOCK_ENVS]>,
+    driver: &mut impl Driver<E>,
+    recorder: &mut R,
+) {
+    let mut ended = ended_among(block);
+    for index in set_bits(!ended & u32::MAX >> (BLOCK_ENVS - block.len())) {
+        if let Some(next_block) = next_block {
+            prefetch(
+                &next_block[index].as_ref().board,
+                if R::OBSERVES { &[-64, 0, 64] } else { &[0] },
+            );
+        }
+        let step = driver.step(first_row + index, &mut block[index]);
+        recorder.stepped(block[index].as_ref(), step);
+    }
+    if spec.autoreset == Autoreset::SameStep {
+        ended = ended_among(block);
+        set_bits(ended)
+            .for_each(|index| recorder.replacing(first_row + index, block[index].as_ref()));
+    }
+    for index in set_bits(ended) {
+        driver.start(&mut block[index]);
+        recorder.started(block[index].as_ref());
+    }
+    recorder.settled(first_row, block);
+}
+
+#[inline(always)]
+fn ended_among(block: &[impl AsRef<Episode>]) -> u32 {
+    block.iter().rfold(0, |mask, env| mask << 1 | u32::from(env.as_ref().has_ended()))
 }
 
 /// Starts to load the tiles around the head. It saves 5% of a step of 4,096 windows.

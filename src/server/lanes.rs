@@ -13,7 +13,6 @@ use tonic::transport::Server;
 use tonic::transport::server::Connected;
 
 use super::ServeError;
-use crate::parallel::cores;
 use crate::wire::{FRAME_BYTES, WINDOW_BYTES};
 
 /// Running threads. Dropping this ends them at once.
@@ -26,12 +25,16 @@ pub struct Lanes<S> {
 
 impl<S: Send + 'static> Lanes<S> {
     /// `adopt` ties a connection to the runtime of the lane that it is called on.
-    pub fn start<Io>(routes: &Routes, adopt: fn(S) -> io::Result<Io>) -> io::Result<Self>
+    pub fn start<Io>(
+        count: usize,
+        routes: &Routes,
+        adopt: fn(S) -> io::Result<Io>,
+    ) -> io::Result<Self>
     where
         Io: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
     {
         let mut lanes = Self { inboxes: Vec::new(), results: Vec::new(), next: 0 };
-        for _ in 0..cores() {
+        for _ in 0..count {
             let ((inbox, mut connections), (mut result, awaited)) =
                 (mpsc::unbounded_channel(), oneshot::channel());
             let runtime = tokio::runtime::Builder::new_current_thread()

@@ -1,4 +1,7 @@
+use std::num::NonZero;
 use std::time::Duration;
+
+use crate::parallel::cores;
 
 /// What clients may take from a server.
 #[derive(Clone, Copy, Debug, clap::Args)]
@@ -13,17 +16,29 @@ pub struct Limits {
     /// How long a pool lasts without a request or an open Play stream that has used it
     #[arg(long, value_name = "SECS", default_value_t = Self::default().lease_secs)]
     pub lease_secs: u32,
+    /// The threads that connections are spread over [default: one a core]
+    #[arg(long, value_name = "N")]
+    pub connection_threads: Option<NonZero<u8>>,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { memory_max_mib: 4096, request_max_mib: 256, lease_secs: 2 * 60 * 60 }
+        Self {
+            memory_max_mib: 4096,
+            request_max_mib: 256,
+            lease_secs: 2 * 60 * 60,
+            connection_threads: None,
+        }
     }
 }
 
 impl Limits {
     pub(super) fn request_max_bytes(self) -> usize {
         (self.request_max_mib as usize).saturating_mul(1 << 20)
+    }
+
+    pub(super) fn lanes(self) -> usize {
+        self.connection_threads.map_or(cores(), |threads| threads.get().into())
     }
 
     pub(super) fn lease(self) -> Duration {

@@ -66,6 +66,7 @@ impl Listener {
 
     pub(super) async fn serve(
         self,
+        lanes: usize,
         routes: &Routes,
         shutdown: impl Future<Output = ()>,
     ) -> Result<(), ServeError> {
@@ -74,13 +75,13 @@ impl Listener {
                 let incoming = TcpIncoming::from(listener)
                     .with_nodelay(Some(true))
                     .with_keepalive(Some(KEEPALIVE));
-                let lanes = Lanes::start(routes, TcpStream::from_std)?;
+                let lanes = Lanes::start(lanes, routes, TcpStream::from_std)?;
                 accept(incoming.map(|stream| stream?.into_std()), lanes, shutdown).await
             }
             Socket::Unix(listener, _file) => {
                 let incoming =
                     stream::poll_fn(move |context| listener.poll_accept(context).map(Some));
-                let lanes = Lanes::start(routes, UnixStream::from_std)?;
+                let lanes = Lanes::start(lanes, routes, UnixStream::from_std)?;
                 accept(incoming.map(|accepted| accepted?.0.into_std()), lanes, shutdown).await
             }
         }

@@ -51,7 +51,7 @@ pub async fn serve(
         .add_service(reflection().build_v1()?)
         .add_service(reflection().build_v1alpha()?);
     tokio::select! {
-        served = listener.serve(&routes, shutdown) => served,
+        served = listener.serve(limits.lanes(), &routes, shutdown) => served,
         never = pools.expire_idle() => match never {},
     }
 }

@@ -9,17 +9,22 @@ use dummy_snake::server::Limits;
 use dummy_snake::wire::Address;
 
 use crate::support::driver::{Driver, Host, assert_refused, reset_of, start};
+use crate::support::program::Serving;
 use crate::support::server::Server;
 use crate::support::settings;
 
 #[test]
 fn the_call_after_an_interruption_never_reads_the_old_reply() {
-    for server in [Server::tcp(), Server::unix()] {
+    let folder = tempfile::tempdir().unwrap();
+    for listen in ["127.0.0.1:0".into(), format!("unix:{}/s.sock", folder.path().display())] {
+        let server = Serving::start(&listen);
         let spec = PoolSpec::new(&Settings::default(), 2, Autoreset::NextStep).unwrap();
         let interrupt = Arc::new(AtomicBool::new(false));
         let asked = interrupt.clone();
         let connection =
-            Connection::open_interruptible(&server.address, move || asked.load(Ordering::SeqCst));
+            Connection::open_interruptible(&server.address.parse().unwrap(), move || {
+                asked.load(Ordering::SeqCst)
+            });
         let mut remote =
             Driver::new(RemotePool::new(connection.unwrap(), spec.clone(), None).unwrap());
         let mut local = Host::InProcess.open(&spec, None).unwrap();
@@ -28,12 +33,12 @@ fn the_call_after_an_interruption_never_reads_the_old_reply() {
         let calls: [fn(&mut Driver) -> Option<Error>; 2] =
             [|pool| pool.step(&[0, 0]).err(), |pool| pool.reset(&Reset::seeded(1)).err()];
         for call in calls {
-            let frozen = server.freeze();
+            server.signal("STOP");
             interrupt.store(true, Ordering::SeqCst);
             assert_eq!(call(&mut remote), Some(Error::Interrupted));
             assert_eq!(remote.reset(&Reset::seeded(2)), Err(Error::Interrupted));
             interrupt.store(false, Ordering::SeqCst);
-            drop(frozen);
+            server.signal("CONT");
 
             assert_refused!(remote.step(&[0, 0]), NeedsReset, "interrupted");
             assert_refused!(remote.reset(&reset_of([start(0)])), NeedsReset, "every env");

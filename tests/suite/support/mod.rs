@@ -4,6 +4,7 @@ pub mod driver;
 pub mod grpc;
 pub mod model;
 pub mod players;
+pub mod program;
 pub mod server;
 pub mod twin;
 

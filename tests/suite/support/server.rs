@@ -6,13 +6,12 @@ use std::thread::{self, JoinHandle};
 use dummy_snake::server::{self, Limits, Listener};
 use dummy_snake::wire::Address;
 use tempfile::TempDir;
-use tokio::runtime::{Builder, Handle};
+use tokio::runtime::Builder;
 use tokio::sync::oneshot;
 
 /// It serves all calls on one thread, so work that blocks that thread shows at once.
 pub struct Server {
     pub address: Address,
-    runtime: Handle,
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
     _folder: Option<TempDir>,
 }
@@ -32,12 +31,13 @@ impl Server {
     }
 
     fn start(address: Address, limits: Limits, _folder: Option<TempDir>) -> Self {
+        let limits = Limits { connection_threads: 1.try_into().ok(), ..limits };
         let (bound, binding) = mpsc::channel();
         let (stop, stopped) = oneshot::channel();
         let thread = thread::spawn(move || {
             Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
                 let listener = Listener::bind(&address).await.unwrap();
-                bound.send((listener.address().clone(), Handle::current())).unwrap();
+                bound.send(listener.address().clone()).unwrap();
                 // Ends at once, like a killed process, without waiting for idle clients.
                 tokio::select! {
                     served = server::serve(listener, limits, std::future::pending()) => served.unwrap(),
@@ -45,16 +45,8 @@ impl Server {
                 }
             });
         });
-        let (address, runtime) = binding.recv().unwrap();
-        Self { address, runtime, running: Some((stop, thread)), _folder }
-    }
-
-    /// The server answers nothing until the result is dropped.
-    pub fn freeze(&self) -> mpsc::SyncSender<()> {
-        let (hold, held) = mpsc::sync_channel(0);
-        self.runtime.spawn(async move { while held.recv().is_ok() {} });
-        hold.send(()).unwrap();
-        hold
+        let address = binding.recv().unwrap();
+        Self { address, running: Some((stop, thread)), _folder }
     }
 }
 
