@@ -29,7 +29,8 @@ enum Phase {
     /// Only a reset of every env may follow, for this reason.
     Unready(Error),
     Ready,
-    Stepping,
+    /// These actions have been sent.
+    Stepping(Bytes),
 }
 
 impl RemotePool {
@@ -53,7 +54,7 @@ impl RemotePool {
         match &self.phase {
             Phase::Unready(error) => Err(error.clone()),
             Phase::Ready => Ok(()),
-            Phase::Stepping => Err(Error::step_in_flight()),
+            Phase::Stepping(_) => Err(Error::step_in_flight()),
         }
     }
 
@@ -119,24 +120,25 @@ impl Pool for RemotePool {
     fn send(&mut self, actions: &[u8]) -> Result<(), Error> {
         self.check_ready()?;
         self.spec().check_step(actions, self.mirror.episodes.iter())?;
+        let actions = Bytes::copy_from_slice(actions);
         let request = proto::StepRequest {
             pool_id: self.pool_id.clone(),
             sequence: self.next_sequence(),
             actions: Vec::new(),
-            packed_actions: Bytes::copy_from_slice(actions),
+            packed_actions: actions.clone(),
         };
         self.play.send(Request::Step(request))?;
-        self.phase = Phase::Stepping;
+        self.phase = Phase::Stepping(actions);
         Ok(())
     }
 
-    fn recv(&mut self, rows: Rows) -> Result<Finals, Error> {
-        if self.phase != Phase::Stepping {
-            return Err(Error::no_step_in_flight());
-        }
-        self.phase = Phase::Ready;
+    fn recv(&mut self, mut rows: Rows) -> Result<Finals, Error> {
+        let Phase::Stepping(actions) = &self.phase else { return Err(Error::no_step_in_flight()) };
+        self.mirror.anticipate_step(actions, rows.reborrow());
+        // Stays so if the server refuses the step, since the mirror has moved.
+        self.phase = Phase::Unready(Error::NeedsReset("a step failed; reset every env".into()));
         self.finish(|mirror, response| match response {
-            Response::Step(response) => mirror.apply_step(&response.changes?, rows),
+            Response::Step(response) => mirror.confirm_step(&response.changes?, rows),
             _ => None,
         })
     }
@@ -158,7 +160,8 @@ impl Drop for RemotePool {
         let close =
             Request::Close(proto::CloseRequest { pool_id: std::mem::take(&mut self.pool_id) });
         if self.play.send(close).is_ok() {
-            let awaited = self.abandoned + usize::from(self.phase == Phase::Stepping) + 1;
+            let awaited =
+                self.abandoned + usize::from(matches!(self.phase, Phase::Stepping(_))) + 1;
             (0..awaited).try_for_each(|_| self.play.recv_within(CLOSE_DEADLINE).map(drop)).ok();
         }
     }

@@ -1,6 +1,7 @@
 //! The arrays that a reset or a step fills, with one row an env.
 
 use super::{Actions, Config, Episode, Info, PoolSpec};
+use crate::game::Board;
 
 /// Arrays that the caller owns. A call overwrites every element.
 #[derive(Debug)]
@@ -18,29 +19,51 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     /// Fills the rows from `first_row` on from these envs.
-    #[inline(never)]
     pub(crate) fn write(
         &mut self,
         spec: &PoolSpec,
         first_row: usize,
         envs: &[impl AsRef<Episode>],
     ) {
-        let (config, bytes) = (&spec.config, spec.observation_bytes);
-        match config.actions {
-            Actions::Relative => {
-                self.write_columns::<3>(config, Actions::Relative, first_row, envs)
-            }
-            Actions::Absolute => {
-                self.write_columns::<4>(config, Actions::Absolute, first_row, envs)
-            }
-        }
-        let observations = self.observations[first_row * bytes..].chunks_exact_mut(bytes);
-        config.observation.write_each(envs.iter().map(|env| &env.as_ref().board).zip(observations));
+        self.write_columns(spec, first_row, envs);
+        self.write_observations(
+            spec,
+            (first_row..).zip(envs.iter().map(|env| &env.as_ref().board)),
+        );
     }
 
-    /// Everything but the observations. `actions` and its count are constants in each copy.
+    /// Draws each board into its row.
+    #[inline(never)]
+    pub(crate) fn write_observations<'b>(
+        &mut self,
+        spec: &PoolSpec,
+        boards: impl Iterator<Item = (usize, &'b Board)>,
+    ) {
+        spec.config.observation.write_each(boards, self.observations, spec.observation_bytes);
+    }
+
+    /// Fills everything but the observations.
+    #[inline(never)]
+    pub(crate) fn write_columns(
+        &mut self,
+        spec: &PoolSpec,
+        first_row: usize,
+        envs: &[impl AsRef<Episode>],
+    ) {
+        let config = &spec.config;
+        match config.actions {
+            Actions::Relative => {
+                self.write_columns_for::<3>(config, Actions::Relative, first_row, envs)
+            }
+            Actions::Absolute => {
+                self.write_columns_for::<4>(config, Actions::Absolute, first_row, envs)
+            }
+        }
+    }
+
+    /// `actions` and their count are constants in each copy of this.
     #[inline(always)]
-    fn write_columns<const CHOICES: usize>(
+    fn write_columns_for<const CHOICES: usize>(
         &mut self,
         config: &Config,
         actions: Actions,

@@ -123,12 +123,9 @@ impl Episode {
         let out_of_steps = self.board.time() >= config.max_episode_steps;
         self.flags = [ending.terminates(), (ending == Ending::Timeout) | out_of_steps];
         self.ending = ending;
-        self.event = match outcome {
-            Outcome::Moved => Event::Moved,
-            Outcome::Ate if ending == Ending::Cleared => Event::Cleared,
-            Outcome::Ate => Event::Ate,
-            Outcome::HitWall | Outcome::HitBody => Event::Crashed,
-        };
+        const EVENTS: &[Event; 4] = &[Event::Moved, Event::Ate, Event::Crashed, Event::Crashed];
+        self.event =
+            if ending == Ending::Cleared { Event::Cleared } else { EVENTS[outcome as usize] };
     }
 }
 

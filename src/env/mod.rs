@@ -45,5 +45,5 @@ pub(crate) use recorder::{ArrayRecorder, FinalsRecorder, Recorder};
 pub use rewards::Rewards;
 pub use settings::{ApplesSetting, ObservationKind, RewardsSetting, Settings};
 pub use spec::{Autoreset, ENVS_MAX, PoolSpec};
-pub(crate) use stepping::{Driver, step_envs};
+pub(crate) use stepping::{Driver, advance_envs, step_envs};
 pub use workers::Workers;

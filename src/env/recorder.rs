@@ -6,13 +6,13 @@ pub(crate) trait Recorder {
     const OBSERVES: bool = false;
 
     /// An env moved.
-    fn stepped(&mut self, _episode: &Episode, _step: Step) {}
+    fn stepped(&mut self, _row: usize, _episode: &Episode, _step: Step) {}
 
     /// Same-step autoreset is about to replace this episode.
     fn replacing(&mut self, _row: usize, _episode: &Episode) {}
 
     /// An env began an episode.
-    fn started(&mut self, _episode: &Episode) {}
+    fn started(&mut self, _row: usize, _episode: &Episode) {}
 
     /// The envs from `first_row` on are as the caller will see them.
     fn settled(&mut self, _first_row: usize, _envs: &[impl AsRef<Episode>]) {}

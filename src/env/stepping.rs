@@ -1,11 +1,13 @@
 //! The order of events in a batch's step, which is the same for real envs and for their copies.
 
-use super::{Autoreset, Episode, PoolSpec, Recorder, Step};
-use crate::game::Board;
+use super::{Autoreset, Episode, PoolSpec, Recorder, Rows, Step};
+use crate::game::{Board, Outcome};
 
 /// Envs move, restart and are observed in blocks of this many. A block's tiles stay in the nearest
 /// cache between the passes, and no pass has to guess for each env whether its episode has ended.
 const BLOCK_ENVS: usize = u32::BITS as usize;
+/// Offsets from the head that reach the cache lines of a default window.
+const WINDOW_LINES: &[isize] = &[-64, 0, 64];
 
 /// Makes things happen to envs of type `E`: by the rules, or by replaying what a server sent.
 pub(crate) trait Driver<E> {
@@ -42,15 +44,15 @@ fn step_block<E: AsRef<Episode>, R: Recorder>(
     recorder: &mut R,
 ) {
     let mut ended = ended_among(block);
-    for index in set_bits(!ended & u32::MAX >> (BLOCK_ENVS - block.len())) {
+    for index in set_bits(others(ended, block.len())) {
         if let Some(next_block) = next_block {
             prefetch(
                 &next_block[index].as_ref().board,
-                if R::OBSERVES { &[-64, 0, 64] } else { &[0] },
+                if R::OBSERVES { WINDOW_LINES } else { &[0] },
             );
         }
         let step = driver.step(first_row + index, &mut block[index]);
-        recorder.stepped(block[index].as_ref(), step);
+        recorder.stepped(first_row + index, block[index].as_ref(), step);
     }
     if spec.autoreset == Autoreset::SameStep {
         ended = ended_among(block);
@@ -59,9 +61,38 @@ fn step_block<E: AsRef<Episode>, R: Recorder>(
     }
     for index in set_bits(ended) {
         driver.start(&mut block[index]);
-        recorder.started(block[index].as_ref());
+        recorder.started(first_row + index, block[index].as_ref());
     }
     recorder.settled(first_row, block);
+}
+
+/// Makes and draws the moves of the running episodes, and leaves the rest of their step undone.
+pub(crate) fn advance_envs(
+    spec: &PoolSpec,
+    mut episodes: &mut [Episode],
+    actions: &[u8],
+    outcomes: &mut [Outcome],
+    rows: &mut Rows,
+) {
+    for first_row in (0..episodes.len()).step_by(BLOCK_ENVS) {
+        let block;
+        (block, episodes) = episodes.split_at_mut(episodes.len().min(BLOCK_ENVS));
+        let running = others(ended_among(block), block.len());
+        for index in set_bits(running) {
+            episodes.get(index).inspect(|upcoming| prefetch(&upcoming.board, WINDOW_LINES));
+            let (board, row) = (&mut block[index].board, first_row + index);
+            outcomes[row] = board.advance(spec.config.actions.steer(board.heading(), actions[row]));
+        }
+        rows.write_observations(
+            spec,
+            set_bits(running).map(|index| (first_row + index, &block[index].board)),
+        );
+    }
+}
+
+#[inline(always)]
+fn others(mask: u32, block_envs: usize) -> u32 {
+    !mask & u32::MAX >> (BLOCK_ENVS - block_envs)
 }
 
 #[inline(always)]

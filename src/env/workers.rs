@@ -49,8 +49,8 @@ impl Workers {
         }
     }
 
-    /// Fills the rows of all envs, as they are after a step.
-    pub(crate) fn write(
+    /// Fills the rows of all envs when none has moved.
+    pub(crate) fn observe(
         self,
         spec: &PoolSpec,
         envs: &[impl AsRef<Episode> + Sync],
@@ -59,18 +59,10 @@ impl Workers {
         let shard_envs = self.shard_envs(envs.len(), spec.step_nanos(true));
         let mut shards: Vec<_> =
             envs.chunks(shard_envs).map(|envs| (envs, rows.take(spec, envs.len()))).collect();
-        Self::run(&mut shards, |(envs, rows)| rows.write(spec, 0, envs));
-    }
-
-    /// Fills the rows of all envs when none has moved.
-    pub(crate) fn observe(
-        self,
-        spec: &PoolSpec,
-        envs: &[impl AsRef<Episode> + Sync],
-        mut rows: Rows,
-    ) {
-        self.write(spec, envs, rows.reborrow());
-        rows.rewards.fill(0.0);
+        Self::run(&mut shards, |(envs, rows)| {
+            rows.write(spec, 0, envs);
+            rows.rewards.fill(0.0);
+        });
     }
 }
 

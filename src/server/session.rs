@@ -128,7 +128,7 @@ impl Session {
         }
         let mut recorder = ChangeRecorder::for_envs(0);
         for index in reset.indices(self.spec().num_envs) {
-            recorder.started(self.pool.episode(index)?);
+            recorder.started(index, self.pool.episode(index)?);
         }
         Ok(proto::ResetResponse { batch: None, changes: ChangeRecorder::join([recorder]) })
     }

@@ -2,7 +2,7 @@
 
 use super::proto;
 use crate::env::{Config, Driver, Episode, PoolSpec, Recorder, Step};
-use crate::game::{Board, Cell, Ending, Heading, Spot, Tile};
+use crate::game::{Board, Cell, Ending, Outcome, Spot, Tile};
 
 const RESPAWNED: u8 = 0x80;
 const CELL_BYTES: u64 = 4;
@@ -38,6 +38,11 @@ impl ChangeRecorder {
 }
 
 #[inline(always)]
+fn move_byte(episode: &Episode, outcome: Outcome) -> u8 {
+    episode.board.heading() as u8 | (outcome as u8) << 2 | (episode.ending as u8) << 4
+}
+
+#[inline(always)]
 fn write_cell(bytes: &mut Vec<u8>, board: &Board, spot: Spot) {
     let cell = board.grid().cell(spot);
     bytes.extend_from_slice(&(u32::from(cell.row) | u32::from(cell.column) << 16).to_le_bytes());
@@ -45,9 +50,8 @@ fn write_cell(bytes: &mut Vec<u8>, board: &Board, spot: Spot) {
 
 impl Recorder for ChangeRecorder {
     #[inline(always)]
-    fn stepped(&mut self, episode: &Episode, step: Step) {
-        let byte =
-            episode.board.heading() as u8 | (step.outcome as u8) << 2 | (episode.ending as u8) << 4;
+    fn stepped(&mut self, _: usize, episode: &Episode, step: Step) {
+        let byte = move_byte(episode, step.outcome);
         match step.respawned {
             None => self.moves.push(byte),
             Some(spot) => {
@@ -58,25 +62,27 @@ impl Recorder for ChangeRecorder {
     }
 
     #[inline(always)]
-    fn started(&mut self, episode: &Episode) {
+    fn started(&mut self, _: usize, episode: &Episode) {
         self.starts.extend_from_slice(&episode.level.to_le_bytes());
         self.starts.extend_from_slice(&episode.board.apple_count().to_le_bytes());
         episode.board.apples().for_each(|spot| write_cell(&mut self.starts, &episode.board, spot));
     }
 }
 
-/// Replays changes on copies of the episodes.
+/// Completes the step of copies that have already made their moves.
 #[derive(Debug)]
 pub(crate) struct ChangeReader<'a> {
     config: &'a Config,
     moves: &'a [u8],
     starts: &'a [u8],
+    /// How each copy's move turned out.
+    outcomes: &'a [Outcome],
     all_fit: bool,
 }
 
 impl<'a> ChangeReader<'a> {
-    pub fn new(config: &'a Config, changes: &'a proto::Changes) -> Self {
-        Self { config, moves: &changes.moves, starts: &changes.starts, all_fit: true }
+    pub fn new(config: &'a Config, changes: &'a proto::Changes, outcomes: &'a [Outcome]) -> Self {
+        Self { config, moves: &changes.moves, starts: &changes.starts, outcomes, all_fit: true }
     }
 
     /// Whether every record has been used, and each fitted its copy.
@@ -87,17 +93,16 @@ impl<'a> ChangeReader<'a> {
 
 impl Driver<Episode> for ChangeReader<'_> {
     #[inline(always)]
-    fn step(&mut self, _: usize, episode: &mut Episode) -> Step {
+    fn step(&mut self, row: usize, episode: &mut Episode) -> Step {
         let [byte] = take(&mut self.moves).unwrap_or([u8::MAX]);
-        let outcome = episode.board.advance(Heading::from_quarters(byte));
-        let ending = Ending::from_number(byte >> 4 & 7);
+        let (outcome, ending) = (self.outcomes[row], Ending::from_number(byte >> 4 & 7));
         episode.conclude(self.config, outcome, ending.unwrap_or(Ending::Running));
+        self.all_fit &= move_byte(episode, outcome) == byte & !RESPAWNED;
         let mut respawned = None;
         if byte & RESPAWNED != 0 {
             respawned = place_apple(&mut self.moves, &mut episode.board);
             self.all_fit &= respawned.is_some();
         }
-        self.all_fit &= ending.is_some() & (outcome as u8 == byte >> 2 & 3);
         Step { outcome, respawned }
     }
 

@@ -79,24 +79,30 @@ impl Observation {
 
     /// Overwrites all of `out`, which must be [`Self::bytes`] long.
     pub fn write(self, board: &Board, out: &mut [u8]) {
-        self.write_each(std::iter::once((board, out)));
+        self.write_each(std::iter::once((0, board)), out, out.len());
     }
 
-    /// [`Self::write`] for many boards of one size, with the choice of code made once.
+    /// [`Self::write`] for many boards, each into its row of `rows`, with the choice of code made once.
     #[inline(always)]
-    pub fn write_each<'a>(self, jobs: impl Iterator<Item = (&'a Board, &'a mut [u8])>) {
+    pub(crate) fn write_each<'a>(
+        self,
+        boards: impl Iterator<Item = (usize, &'a Board)>,
+        rows: &mut [u8],
+        row_bytes: usize,
+    ) {
+        macro_rules! each {
+            ($write:path $(, $argument:expr)*) => {
+                for (row, board) in boards {
+                    $write(board $(, $argument)*, &mut rows[row * row_bytes..][..row_bytes]);
+                }
+            };
+        }
         match self {
-            Self::Grid => jobs.for_each(|(board, out)| tiles::write_grid(board, out)),
+            Self::Grid => each!(tiles::write_grid),
             // With a constant radius, the default window unrolls into plain vector moves.
-            Self::Window { radius: 5, heading_up: false } => {
-                jobs.for_each(|(board, out)| tiles::write_window(board, 5, out))
-            }
-            Self::Window { radius, heading_up: false } => {
-                jobs.for_each(|(board, out)| tiles::write_window(board, radius, out))
-            }
-            Self::Window { radius, heading_up: true } => {
-                jobs.for_each(|(board, out)| tiles::write_turned_window(board, radius, out))
-            }
+            Self::Window { radius: 5, heading_up: false } => each!(tiles::write_window, 5),
+            Self::Window { radius, heading_up: false } => each!(tiles::write_window, radius),
+            Self::Window { radius, heading_up: true } => each!(tiles::write_turned_window, radius),
         }
     }
 }
