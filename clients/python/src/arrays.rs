@@ -14,7 +14,7 @@ struct Fresh<'py, T>(Array<'py, T>);
 impl<'py, T: Element + bytemuck::Pod> Fresh<'py, T> {
     fn unset(py: Python<'py>, shape: &[usize]) -> Self {
         // SAFETY: every bit pattern is a valid `T`, and a pool overwrites all of its rows before
-        // Python gets them. Zeroing first makes a step of 4,096 windows a sixth slower.
+        // Python gets them. Zeroing first makes a step of 4,096 windows a tenth slower.
         Self(unsafe { PyArrayDyn::new(py, shape, false) })
     }
 }
@@ -26,7 +26,7 @@ impl<'py, T: Element> Fresh<'py, T> {
 
     fn slice(&mut self) -> &mut [T] {
         // SAFETY: this is the only reference to the array. The checked borrow goes through a
-        // global table, which would double the fixed cost of a step.
+        // global table, which makes a step of 16 envs a fifth slower.
         unsafe { self.0.as_slice_mut() }.expect("a new array is contiguous")
     }
 }
