@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::script;
+use super::Failure;
+use crate::game::Layout;
+use crate::script::{self, ReadError};
 
 pub const STDIN: &str = "-";
 
@@ -19,4 +21,17 @@ pub fn name(path: &Path) -> String {
     } else {
         script::printable(&path.to_string_lossy())
     }
+}
+
+/// Reads the whole text of a file, and parses it.
+pub fn parse<T>(
+    path: &Path,
+    parse: impl FnOnce(&[u8]) -> Result<T, script::ParseError>,
+) -> Result<T, Failure> {
+    let parsed = || -> Result<T, ReadError> { Ok(parse(&script::read_text(open(path)?)?)?) };
+    parsed().map_err(|error| Failure::Message(format!("{}: {error}", name(path))))
+}
+
+pub fn read_board(path: &Path) -> Result<Layout, Failure> {
+    parse(path, script::parse_board)
 }

@@ -4,6 +4,7 @@ mod failure;
 mod input;
 mod score;
 mod serve;
+mod spreadsheet;
 
 use std::ffi::OsString;
 

@@ -1,25 +1,38 @@
 use super::Connection;
 use super::connection::CALL_DEADLINE;
 use crate::env::Error;
-use crate::script::{EntryError, Playable, Score, Scorer};
+use crate::script::{Entry, Scorer, Verdict};
 use crate::wire::RESPONSE_MAX_BYTES;
 use crate::wire::proto::{self, score_service_client::ScoreServiceClient};
 
 impl Connection {
-    /// Has the server score these games, in one request. Threads may share a connection for this.
-    pub fn score<'a>(
-        &self,
-        scorer: &Scorer,
-        games: impl IntoIterator<Item = &'a Playable>,
-    ) -> Result<Vec<Result<Score, EntryError>>, Error> {
-        let request = proto::ScoreRequest::new(scorer, games.into_iter().map(Into::into).collect());
-        let count = request.entries.len();
+    /// [`Scorer::score_batch`] on the server, in one request. Threads may share a connection for this.
+    pub fn score(&self, scorer: &Scorer, entries: Vec<Entry>) -> Result<Vec<Verdict>, Error> {
+        let (mut verdicts, mut sent, mut messages) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, entry) in entries.into_iter().enumerate() {
+            match entry.try_into() {
+                Ok(message) => {
+                    messages.push(message);
+                    sent.push(index);
+                }
+                Err(error) => verdicts.push((index, Err(error))),
+            }
+        }
+        let request = proto::ScoreRequest::new(scorer, messages);
         let mut client =
             ScoreServiceClient::new(self.channel()?).max_decoding_message_size(RESPONSE_MAX_BYTES);
         let results = self.wait(CALL_DEADLINE, client.score(request))??.into_inner().results;
-        if results.len() != count {
+        if !results
+            .chunk_by(|a, b| a.entry == b.entry)
+            .map(|same| same[0].entry as usize)
+            .eq(0..sent.len())
+        {
             return Err(Error::bad_reply());
         }
-        results.into_iter().map(proto::Result::unpack).collect()
+        for result in results {
+            verdicts.push((sent[result.entry as usize], result.unpack()?));
+        }
+        verdicts.sort_by_key(|&(index, _)| index);
+        Ok(verdicts)
     }
 }

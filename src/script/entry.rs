@@ -10,8 +10,8 @@ use super::{
 use crate::game::{Layout, LayoutError};
 use crate::parallel;
 
-/// About a millisecond of work, in units of one apple, turn or byte.
-const BATCH_WEIGHT: usize = 32 << 10;
+/// About a millisecond of work, in the units of [`Scorer::weight`].
+pub const BATCH_WEIGHT: usize = 32 << 10;
 /// A longer text is split into games as it is read, so that they spread over the threads.
 const WHOLE_TEXT_MAX_BYTES: usize = 16 << 10;
 
@@ -68,9 +68,18 @@ impl From<Script> for Playable {
 
 impl From<Result<Game, ReadError>> for Entry<'_> {
     fn from(game: Result<Game, ReadError>) -> Self {
-        Self::Read(game.map(Playable::from).map_err(EntryError::from))
+        Self::Read(playable(game))
     }
 }
+
+fn playable(
+    read: Result<impl Into<Playable>, impl Into<EntryError>>,
+) -> Result<Playable, EntryError> {
+    read.map(Into::into).map_err(Into::into)
+}
+
+/// The index of an entry, and the score of one of its games or why it has none.
+pub type Verdict = (usize, Result<Score, EntryError>);
 
 /// What the entries of one job share.
 #[derive(Clone, Debug, Default)]
@@ -80,28 +89,35 @@ pub struct Scorer {
 }
 
 impl Scorer {
-    /// Gives `each` the games of an entry, or its error. There is at least one.
-    pub fn read(&self, entry: Entry, mut each: impl FnMut(Result<Playable, EntryError>)) {
+    /// Scores the entries on this thread. Each gets at least one verdict.
+    pub fn score_batch<'a>(&self, entries: impl IntoIterator<Item = Entry<'a>>) -> Vec<Verdict> {
+        self.score_indexed(entries.into_iter().enumerate())
+    }
+
+    fn score_indexed<'a>(&self, entries: impl Iterator<Item = (usize, Entry<'a>)>) -> Vec<Verdict> {
+        let mut verdicts = Vec::with_capacity(entries.size_hint().0);
+        for (index, entry) in entries {
+            self.read(entry, |read| {
+                verdicts.push((index, read.and_then(|playable| self.score(&playable))))
+            });
+        }
+        verdicts
+    }
+
+    fn read(&self, entry: Entry, mut each: impl FnMut(Result<Playable, EntryError>)) {
         match entry {
             Entry::Text(text) if self.board.is_none() => {
-                GameReader::new(&*text, self.notation)
-                    .for_each(|game| each(game.map(Into::into).map_err(Into::into)));
+                GameReader::new(&*text, self.notation).for_each(|game| each(playable(game)));
             }
-            Entry::Text(text) => {
-                each(parse_script(&text, self.notation).map(Into::into).map_err(Into::into))
-            }
+            Entry::Text(text) => each(playable(parse_script(&text, self.notation))),
             Entry::Actions(actions) => {
-                each(
-                    Script::from_actions(&actions, self.notation)
-                        .map(Into::into)
-                        .map_err(Into::into),
-                );
+                each(playable(Script::from_actions(&actions, self.notation)))
             }
             Entry::Read(read) => each(read),
         }
     }
 
-    pub fn score(&self, playable: &Playable) -> Result<Score, EntryError> {
+    fn score(&self, playable: &Playable) -> Result<Score, EntryError> {
         let layout = playable.layout.as_ref().or(self.board.as_ref());
         let layout = layout.ok_or_else(|| {
             EntryError::Other("a script needs a board, and none was given".into())
@@ -123,20 +139,12 @@ impl Scorer {
             }
     }
 
-    /// Groups tagged entries into pieces of work that are worth handing to a thread.
-    pub fn batches<'a, T>(
-        &self,
-        entries: impl Iterator<Item = (T, Entry<'a>)>,
-    ) -> impl Iterator<Item = Vec<(T, Entry<'a>)>> {
-        parallel::batches(entries, BATCH_WEIGHT, |(_, entry)| self.weight(entry))
-    }
-
-    /// Gives `sink` each result with the index of its entry, in order and in batches, until it fails.
+    /// Gives `sink` the verdicts, in order and in batches, until it fails.
     pub fn score_all<'a, E>(
         &self,
         threads: usize,
         entries: impl Iterator<Item = Entry<'a>> + Send,
-        mut sink: impl FnMut(Vec<(usize, Result<Score, EntryError>)>) -> Result<(), E>,
+        mut sink: impl FnMut(Vec<Verdict>) -> Result<(), E>,
     ) -> Result<(), E> {
         let split = entries.enumerate().flat_map(|(index, entry)| {
             let (games, whole) = match entry {
@@ -152,16 +160,9 @@ impl Scorer {
                 .chain(whole)
                 .map(move |entry| (index, entry))
         });
-        let work = |batch: Vec<(usize, Entry)>| {
-            let mut results = Vec::with_capacity(batch.len());
-            for (index, entry) in batch {
-                self.read(entry, |read| {
-                    results.push((index, read.and_then(|playable| self.score(&playable))))
-                });
-            }
-            results
-        };
-        let mut batches = self.batches(split).peekable();
+        let work = |batch: Vec<(usize, Entry)>| self.score_indexed(batch.into_iter());
+        let mut batches =
+            parallel::batches(split, BATCH_WEIGHT, |(_, entry)| self.weight(entry)).peekable();
         let first = batches.next().unwrap_or_default();
         match batches.peek() {
             None => sink(work(first)),

@@ -55,17 +55,22 @@ pub(super) struct Fault {
 impl Fault {
     /// `origin` is the position of the first byte of `text`.
     pub fn locate(self, text: &[u8], origin: Position) -> ParseError {
-        const SHOWN_MAX_BYTES: usize = 40;
-        let shown_end = self.end.min(self.start + SHOWN_MAX_BYTES);
-        let mut found = printable(&String::from_utf8_lossy(&text[self.start..shown_end]));
+        let found = excerpt(&text[self.start..self.end]);
         let mut expected = self.expected;
         if found.contains(char::REPLACEMENT_CHARACTER) || found.contains("\\0") {
             expected += "; text must be UTF-8, or UTF-16 with a byte order mark";
         }
-        if shown_end < self.end {
-            found.push('…');
-        }
         ParseError { position: origin.after(&text[..self.start]), found, expected }
+    }
+}
+
+/// The start of some offending text, safe to print.
+pub fn excerpt(text: &[u8]) -> String {
+    const SHOWN_CHARACTERS: usize = 40;
+    let text = String::from_utf8_lossy(&text[..text.len().min(4 * SHOWN_CHARACTERS + 4)]);
+    match text.char_indices().nth(SHOWN_CHARACTERS) {
+        Some((cut, _)) => printable(&text[..cut]) + "…",
+        None => printable(&text),
     }
 }
 

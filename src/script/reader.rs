@@ -30,8 +30,13 @@ pub fn decoded(saved: impl Read) -> impl Read {
 
 /// The whole text of a saved file that holds one game, board or script.
 pub fn read_text(saved: impl Read) -> Result<Vec<u8>, ReadError> {
+    read_decoded(decoded(saved))
+}
+
+/// The same for a source that is already [`decoded`].
+pub fn read_decoded(source: impl Read) -> Result<Vec<u8>, ReadError> {
     let mut text = Vec::new();
-    decoded(saved).take(TEXT_MAX_BYTES as u64 + 1).read_to_end(&mut text)?;
+    source.take(TEXT_MAX_BYTES as u64 + 1).read_to_end(&mut text)?;
     if text.len() > TEXT_MAX_BYTES { Err(ReadError::TooLong) } else { Ok(text) }
 }
 

@@ -92,7 +92,7 @@ impl Script {
         Ok(Self { turns })
     }
 
-    pub(super) fn with_capacity(turns: usize) -> Self {
+    pub fn with_capacity(turns: usize) -> Self {
         Self { turns: Vec::with_capacity(turns) }
     }
 

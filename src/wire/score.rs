@@ -54,16 +54,22 @@ impl TryFrom<&proto::Script> for Script {
     }
 }
 
-impl From<&Playable> for proto::Entry {
-    fn from(playable: &Playable) -> Self {
-        let script = (&playable.script).into();
-        let content = match &playable.layout {
-            Some(layout) => {
-                Content::Game(proto::Game { board: Some(layout.into()), script: Some(script) })
-            }
-            None => Content::Script(script),
+impl TryFrom<Entry<'_>> for proto::Entry {
+    type Error = EntryError;
+
+    fn try_from(entry: Entry) -> Result<Self, EntryError> {
+        let content = match entry {
+            Entry::Text(text) => Content::Text(String::from_utf8_lossy(&text).into()),
+            Entry::Actions(actions) => Content::Actions(actions.into_owned().into()),
+            Entry::Read(read) => match read? {
+                Playable { layout: None, script } => Content::Script((&script).into()),
+                Playable { layout: Some(layout), script } => Content::Game(proto::Game {
+                    board: Some((&layout).into()),
+                    script: Some((&script).into()),
+                }),
+            },
         };
-        Self { content: Some(content) }
+        Ok(Self { content: Some(content) })
     }
 }
 

@@ -14,7 +14,7 @@ mod native {
     #[pymodule_export]
     use crate::pool::PyPool;
     #[pymodule_export]
-    use crate::score::{read_text, score};
+    use crate::score::{read_text, score_many};
 
     #[pyfunction]
     fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {

@@ -1,31 +1,114 @@
-use dummy_snake::env::Error;
-use dummy_snake::script::{self, Notation, Playable, Scorer};
+use dummy_snake::env::{Error, Workers};
+use dummy_snake::parallel;
+use dummy_snake::script::{self, Entry, EntryError, Notation, Scorer, Verdict};
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 
-use crate::convert::{connect, detached};
+use crate::convert::{argument, connect, detached, interrupted};
 
-/// The seconds, ending, length, apples eaten and time of clearing of the one game in `saved`.
-#[pyfunction]
-pub fn score(
-    py: Python,
-    saved: &[u8],
-    address: Option<&str>,
-) -> PyResult<(u64, u8, u32, u32, Option<u64>)> {
-    let invalid = |error: &dyn std::error::Error| Error::Invalid(error.to_string());
-    let score = detached(py, || {
-        let text = script::read_text(saved).map_err(|error| invalid(&error))?;
-        let game = script::parse_game(&text, Notation::Turns).map_err(|error| invalid(&error))?;
-        match address {
-            None => Ok(game.score()),
-            Some(address) => {
-                let mut scores =
-                    connect(address)?.score(&Scorer::default(), [&Playable::from(game)])?;
-                scores.remove(0).map_err(|error| invalid(&error))
-            }
+/// Large enough to keep a server's cores busy, and far below its limit on a request.
+const REQUEST_WEIGHT: usize = 64 * script::BATCH_WEIGHT;
+
+#[derive(FromPyObject)]
+pub enum Text {
+    Typed(PyBackedStr),
+    Saved(PyBackedBytes),
+}
+
+#[derive(FromPyObject)]
+pub enum Scripts<'py> {
+    Actions(PyReadonlyArray2<'py, u8>),
+    Texts(Vec<Text>),
+}
+
+impl Text {
+    fn entry(&self) -> Entry<'_> {
+        match self {
+            Self::Typed(text) => Entry::Text(text.as_bytes().into()),
+            Self::Saved(saved) => match script::read_text(&saved[..]) {
+                Ok(text) => Entry::Text(text.into()),
+                Err(error) => Entry::Read(Err(error.into())),
+            },
         }
+    }
+}
+
+/// One row a game: its entry, seconds, ending, length, apples eaten, and time of clearing or 0.
+/// A game with no score has its row's index and the reason in `errors`.
+#[derive(Default)]
+struct Table {
+    rows: Vec<[i64; 6]>,
+    errors: Vec<(usize, String)>,
+}
+
+impl Table {
+    fn extend(&mut self, first_entry: usize, verdicts: Vec<Verdict>) -> Result<(), Error> {
+        for (entry, verdict) in verdicts {
+            let entry = (first_entry + entry) as i64;
+            let row = verdict.map(|score| {
+                let cleared_at = score.cleared_at.unwrap_or(0) as i64;
+                [
+                    entry,
+                    score.seconds as i64,
+                    score.ending as i64,
+                    score.length.into(),
+                    score.apples_eaten.into(),
+                    cleared_at,
+                ]
+            });
+            let note = |error: EntryError| {
+                self.errors.push((self.rows.len(), error.to_string()));
+                [entry, 0, 0, 0, 0, 0]
+            };
+            let row = row.unwrap_or_else(note);
+            self.rows.push(row);
+        }
+        if interrupted() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}
+
+type Scored<'py> = (Bound<'py, PyArray2<i64>>, Vec<(usize, String)>);
+
+#[pyfunction]
+pub fn score_many<'py>(
+    py: Python<'py>,
+    board: Option<&str>,
+    scripts: Scripts<'py>,
+    moves: &Bound<PyAny>,
+    address: &Bound<PyAny>,
+    threads: &Bound<PyAny>,
+) -> PyResult<Scored<'py>> {
+    let board = board.map(|board| script::parse_board(board.as_bytes())).transpose();
+    let board = board.map_err(|error| PyValueError::new_err(format!("board: {error}")))?;
+    let scorer = Scorer { board, notation: argument::<Notation>("moves", moves)? };
+    let (address, threads): (Option<String>, _) =
+        (argument("address", address)?, argument("threads", threads)?);
+    let entries: Box<dyn Iterator<Item = Entry> + Send> = match &scripts {
+        Scripts::Texts(texts) => Box::new(texts.iter().map(Text::entry)),
+        Scripts::Actions(actions) => {
+            let (count, steps, all) = (actions.shape()[0], actions.shape()[1], actions.as_slice()?);
+            Box::new((0..count).map(move |row| Entry::Actions(all[row * steps..][..steps].into())))
+        }
+    };
+    let mut table = Table::default();
+    detached(py, || {
+        let threads = Workers::new(threads)?.threads();
+        let Some(address) = address else {
+            return scorer.score_all(threads, entries, |verdicts| table.extend(0, verdicts));
+        };
+        let (server, mut sent) = (connect(&address)?, 0);
+        parallel::batches(entries, REQUEST_WEIGHT, |entry| scorer.weight(entry)).try_for_each(
+            |batch| {
+                let first_entry = sent;
+                sent += batch.len();
+                table.extend(first_entry, server.score(&scorer, batch)?)
+            },
+        )
     })?;
-    Ok((score.seconds, score.ending as u8, score.length, score.apples_eaten, score.cleared_at))
+    let shape = [table.rows.len(), 6];
+    Ok((table.rows.into_flattened().into_pyarray(py).reshape(shape)?, table.errors))
 }
 
 /// The text of a saved file.

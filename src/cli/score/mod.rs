@@ -1,46 +1,90 @@
+//! `dummy-snake score`: reads on one thread at a time, plays on all, and prints in order.
+
+mod json_line;
+mod report;
+mod sources;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::failure::complain;
 use super::{Failure, input};
 use crate::client::Connection;
-use crate::script::{self, GameReader, Notation, Playable, Scorer};
+use crate::env::Workers;
+use crate::parallel;
+use crate::script::{self, Notation, Scorer};
 use crate::wire::Address;
+use report::{Format, Report};
+use sources::Item;
 
-/// Score games in the judge's format
+/// Score turn scripts: print the second in which each game ends
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  dummy-snake score game.txt
+  dummy-snake score submissions/ --format csv > scores.csv
+  dummy-snake score --board b.txt s1.txt s2.txt --format json
+  echo RRDDL | dummy-snake score --board b.txt --moves absolute
+
+A game that cannot be read gets `error` in place of its score, and the exit status is 1.")]
 pub struct Arguments {
-    /// Files of games, where - is stdin
-    #[arg(default_value = input::STDIN)]
-    files: Vec<PathBuf>,
+    /// Files or folders, in the judge's format or JSON Lines; - is stdin
+    #[arg(value_name = "PATH", default_value = input::STDIN)]
+    paths: Vec<PathBuf>,
+    /// A judge's file whose board every input is a script for
+    #[arg(long, value_name = "FILE")]
+    board: Option<PathBuf>,
+    /// How scripts are written
+    #[arg(long, value_name = "NOTATION", default_value = "turns")]
+    moves: Notation,
+    /// How results are printed
+    #[arg(long, default_value = "plain")]
+    format: Format,
     /// Score on this server, with the same output
     #[arg(long, value_name = "ADDRESS")]
     server: Option<Address>,
+    /// How many threads to use [default: one a core]
+    #[arg(long, value_name = "N")]
+    threads: Option<i64>,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let threads = Workers::new(arguments.threads)?.threads();
+    let board = arguments.board.as_deref();
+    let scorer =
+        Scorer { board: board.map(input::read_board).transpose()?, notation: arguments.moves };
     let server = arguments.server.as_ref().map(Connection::open).transpose()?;
-    let scorer = Scorer::default();
-    let mut outcome = Ok(());
-    for path in &arguments.files {
-        let name = input::name(path);
-        let file =
-            input::open(path).map_err(|error| Failure::Message(format!("{name}: {error}")))?;
-        for game in GameReader::new(script::decoded(file), Notation::Turns) {
-            let score = match (game.map(Playable::from), &server) {
-                (Ok(game), Some(server)) => server.score(&scorer, [&game])?.remove(0),
-                (Ok(game), None) => scorer.score(&game),
-                (Err(error), _) => Err(error.into()),
-            };
-            match score {
-                Ok(score) => writeln!(io::stdout(), "{}", score.seconds)?,
-                Err(error) => {
-                    complain(format_args!("{name}: {error}"));
-                    writeln!(io::stdout(), "error")?;
-                    outcome = Err(Failure::Reported);
-                }
-            }
-        }
+
+    let work = |batch: Vec<Item>| -> Result<Report, Failure> {
+        let (origins, entries): (Vec<_>, Vec<_>) =
+            batch.into_iter().map(|item| item.read(&scorer)).unzip();
+        let results = match &server {
+            Some(server) => server.score(&scorer, entries)?,
+            None => scorer.score_batch(entries),
+        };
+        Ok(Report::new(
+            arguments.format,
+            results.into_iter().map(|(index, result)| (&origins[index], result)),
+        ))
+    };
+    let items = sources::items(&arguments.paths, board, &scorer);
+    let batches = parallel::batches(items, script::BATCH_WEIGHT, |item| item.weight(&scorer));
+
+    let mut stdout = io::stdout().lock();
+    let mut all_scored = true;
+    let printed = stdout
+        .write_all(arguments.format.header().as_bytes())
+        .map_err(Failure::from)
+        .and_then(|()| {
+            // A thread that waits for the server leaves its core free.
+            let threads = if server.is_some() { 2 * threads } else { threads };
+            parallel::map_in_order(threads, batches, work, |report| {
+                let report = report?;
+                all_scored &= report.complaints.is_empty();
+                report.complaints.iter().for_each(super::failure::complain);
+                Ok(stdout.write_all(&report.results)?)
+            })
+        });
+    match printed {
+        Ok(()) | Err(Failure::ClosedPipe) if !all_scored => Err(Failure::Reported),
+        printed => printed,
     }
-    outcome
 }

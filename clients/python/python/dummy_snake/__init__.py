@@ -6,7 +6,7 @@ Importing this package registers `DummySnake-v0` for `gymnasium.make` and `gymna
 import gymnasium
 
 from .env import DummySnakeEnv
-from .scoring import Score, score
+from .scoring import Score, Scores, score, score_many
 from .settings import Settings
 from .state import Ending, Heading, State
 from .vector import DummySnakeVectorEnv
@@ -17,9 +17,11 @@ __all__ = [
     "Ending",
     "Heading",
     "Score",
+    "Scores",
     "Settings",
     "State",
     "score",
+    "score_many",
 ]
 
 gymnasium.register(

@@ -1,11 +1,20 @@
 """Scores of turn scripts."""
 
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from _dummy_snake import native
 
-from .settings import Source, saved_bytes
+from .settings import Source, board_text, saved_bytes
 from .state import Ending
+
+Moves: TypeAlias = Literal["turns", "relative", "absolute"]
+Column: TypeAlias = "np.ma.MaskedArray[Any, np.dtype[np.int64]]"
 
 
 @dataclass(frozen=True)
@@ -21,11 +30,116 @@ class Score:
     """The second in which the last apple was eaten, if it was."""
 
 
-def score(game: Source, *, address: str | None = None) -> Score:
-    """Score one game in the judge's format: here, or on the server at `address`.
+class Scores:
+    """The fields of `Score` as int64 arrays, one entry a game, in the order given.
 
-    Raises `ValueError`, with the line and column, if the text is not one game.
+    A game that could not be read is masked in every array, so it never counts as a number, and
+    `errors` says why. Indexing gives one `Score`, or raises that game's `ValueError`.
     """
-    saved = saved_bytes("game", game)
-    seconds, ending, length, apples_eaten, cleared_at = native.score(saved, address)
-    return Score(seconds, Ending(ending), length, apples_eaten, cleared_at)
+
+    def __init__(self, table: NDArray[np.int64], errors: list[tuple[int, str]]) -> None:
+        self.errors: dict[int, str] = dict(errors)
+        self.source: NDArray[np.int64] = table[:, 0]
+        """Which of the given items each game came from, since one text may hold many."""
+        # A time of 0 stands for none.
+        self.seconds: Column = _column(table[:, 1], table[:, 1])
+        self.ending: Column = _column(table[:, 2], table[:, 1])
+        self.length: Column = _column(table[:, 3], table[:, 1])
+        self.apples_eaten: Column = _column(table[:, 4], table[:, 1])
+        self.cleared_at: Column = _column(table[:, 5], table[:, 5])
+        self._table = table
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __getitem__(self, index: int) -> Score:
+        index = range(len(self))[index]
+        if index in self.errors:
+            raise ValueError(self.errors[index])
+        return _score(self._table[index])
+
+    def __iter__(self) -> Iterator[Score]:
+        return (self[index] for index in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"Scores(seconds={self.seconds}, errors={len(self.errors)})"
+
+
+def score(
+    game: Source,
+    *,
+    board: Source | None = None,
+    moves: Moves = "turns",
+    address: str | None = None,
+) -> Score:
+    """Score one game in the judge's format or, with `board`, one script for that board.
+
+    Raises `ValueError`, with the line and column, if the text is anything else.
+    """
+    table, errors = native.score_many(_board(board), [_text("game", game)], moves, address, 1)
+    if errors:
+        where = f"{game}: " if isinstance(game, os.PathLike) else ""
+        raise ValueError(where + errors[0][1])
+    if len(table) > 1:
+        raise ValueError(f"game holds {len(table)} games; score_many(None, game) scores them all")
+    return _score(table[0])
+
+
+def score_many(
+    board: Source | None,
+    scripts: Iterable[Source] | Source | NDArray[np.integer[Any]],
+    *,
+    moves: Moves = "turns",
+    address: str | None = None,
+    threads: int | None = None,
+) -> Scores:
+    """Score many scripts on one board or, if `board` is `None`, texts of whole games.
+
+    `scripts` may also be an integer array with one row of actions a script. `moves` must then say
+    whether they are "relative" or "absolute".
+    """
+    entries: list[str | bytes] | NDArray[np.uint8]
+    if isinstance(scripts, np.ndarray) and scripts.dtype.kind not in "OSTU":
+        if board is None or moves == "turns":
+            raise ValueError(
+                'an array of actions needs a board, and moves="relative" or "absolute"'
+            )
+        entries = _actions(scripts)
+    elif isinstance(scripts, str | bytes | os.PathLike):
+        entries = [_text("scripts", scripts)]
+    else:
+        entries = [
+            item if type(item) is str else _text("each of scripts", item) for item in scripts
+        ]
+    return Scores(*native.score_many(_board(board), entries, moves, address, threads))
+
+
+def _board(board: Source | None) -> str | None:
+    return None if board is None else board_text(board)
+
+
+def _text(name: str, source: Any) -> str | bytes:
+    return source if isinstance(source, str) else saved_bytes(name, source)
+
+
+def _actions(scripts: NDArray[Any]) -> NDArray[np.uint8]:
+    if scripts.dtype.kind not in "iu":
+        raise TypeError(f"an array of actions must hold integers, not {scripts.dtype}")
+    if scripts.ndim != 2:
+        raise ValueError(
+            f"an array of actions must have shape (scripts, steps), not {scripts.shape}"
+        )
+    # The engine checks the actions, but only those that a byte can carry to it.
+    if not 0 <= np.bitwise_or.reduce(scripts, axis=None) <= 255:
+        row, step = np.argwhere((scripts < 0) | (scripts > 127))[0]
+        raise ValueError(f"scripts[{row}, {step}] is {scripts[row, step]}, which is no action")
+    return np.ascontiguousarray(scripts, np.uint8)
+
+
+def _column(values: NDArray[np.int64], presence: NDArray[np.int64]) -> Column:
+    return np.ma.MaskedArray(values, presence == 0, copy=True)
+
+
+def _score(row: NDArray[np.int64]) -> Score:
+    _, seconds, ending, length, apples_eaten, cleared_at = row.tolist()
+    return Score(seconds, Ending(ending), length, apples_eaten, cleared_at or None)
