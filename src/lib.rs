@@ -1,13 +1,15 @@
 //! A reinforcement-learning environment for Dummy, the snake game of Baekjoon problem 3190.
 //!
-//! Each module uses only those before it: [`parallel`], [`game`], [`script`], [`env`](mod@env),
-//! [`wire`], then [`client`] and [`server`], which do not use each other, and [`cli`].
+//! Each module uses only those before it: [`parallel`], [`game`], [`script`], [`render`],
+//! [`env`](mod@env), [`wire`], then [`client`] and [`server`], which do not use each other, and
+//! [`cli`].
 
 pub mod cli;
 pub mod client;
 pub mod env;
 pub mod game;
 pub mod parallel;
+pub mod render;
 pub mod script;
 pub mod server;
 pub mod wire;

@@ -9,6 +9,7 @@ use std::cell::Cell;
 
 use dummy_snake::env::{ApplesSetting, Config, Env, Settings};
 use dummy_snake::game::Ending;
+use dummy_snake::render::{Picture, Scene};
 
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
@@ -56,4 +57,18 @@ fn resets_steps_and_observations_allocate_nothing() {
         }
         assert_eq!(ALLOCATIONS.get(), 0, "{settings:?}");
     }
+}
+
+#[test]
+fn drawing_a_picture_allocates_nothing() {
+    let config = Config::new(&Settings::default()).unwrap();
+    let mut env = Env::new(&config, 1, 0);
+    env.start(&config);
+    let picture = Picture::at_least(config.size, 36);
+    let mut pixels = vec![0; 3 * picture.side().pow(2)];
+    assert_ne!(ALLOCATIONS.replace(0), 0, "the counter is not counting");
+    let scene = Scene { board: &env.episode().board, ending: Ending::Wall };
+    picture.draw_rgb(scene, &mut pixels);
+    picture.draw(scene, &mut pixels[..picture.side().pow(2)]);
+    assert_eq!(ALLOCATIONS.get(), 0);
 }

@@ -1,7 +1,10 @@
 //! The `dummy-snake` command. It is a library function so that the Python package can carry it.
 
+mod board;
 mod failure;
 mod input;
+mod output;
+mod replay;
 mod score;
 mod serve;
 mod spreadsheet;
@@ -24,6 +27,8 @@ struct Arguments {
 enum Command {
     Serve(serve::Arguments),
     Score(score::Arguments),
+    Replay(replay::Arguments),
+    Board(board::Arguments),
 }
 
 /// Runs the command, and gives its exit status: 0 done, 1 bad input or a failure, 2 bad usage.
@@ -38,6 +43,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let done = match command {
         Command::Serve(arguments) => serve::run(arguments),
         Command::Score(arguments) => score::run(arguments),
+        Command::Replay(arguments) => replay::run(arguments),
+        Command::Board(arguments) => board::run(arguments),
     };
     done.map_or_else(Failure::report, |()| 0)
 }

@@ -29,6 +29,7 @@ mod rewards;
 mod settings;
 mod spec;
 mod stepping;
+mod transcript;
 mod workers;
 
 pub use actions::Actions;
@@ -46,4 +47,5 @@ pub use rewards::Rewards;
 pub use settings::{ApplesSetting, ObservationKind, RewardsSetting, Settings};
 pub use spec::{Autoreset, ENVS_MAX, PoolSpec};
 pub(crate) use stepping::{Driver, advance_envs, step_envs};
+pub use transcript::Transcript;
 pub use workers::Workers;

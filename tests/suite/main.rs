@@ -8,6 +8,8 @@ mod grpc_limits;
 mod grpc_score;
 mod pools;
 mod remote;
+mod render;
+mod replay;
 mod rules;
 mod support;
 mod uniformity;

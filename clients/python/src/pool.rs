@@ -1,10 +1,12 @@
 use std::sync::{Mutex, PoisonError};
 
 use dummy_snake::client::RemotePool;
-use dummy_snake::env::{Error, Finals, LocalPool, Pool, PoolSpec, Reset, Rows, Settings};
+use dummy_snake::env::{
+    Error, Finals, LocalPool, Pool, PoolSpec, Reset, Rows, Settings, Transcript,
+};
 use dummy_snake::game::Cell;
 use numpy::PyReadonlyArray1;
-use pyo3::exceptions::PyRuntimeError;
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::arrays::{FinalRows, SingleArrays, SingleStep, VectorArrays, VectorStep, final_rows};
@@ -16,18 +18,21 @@ pub struct PyPool {
     /// `None` once closed. Never locked: the mutex only makes the class `Sync`.
     pool: Mutex<Option<Box<dyn Pool>>>,
     spec: PoolSpec,
+    /// Of the episode that the `…_one` methods play, unless its apples respawn.
+    transcript: Transcript,
 }
 
 type Cells = Vec<(u16, u16)>;
 type StepAndFinals<'py> = (VectorStep<'py>, Option<FinalRows<'py>>);
 
 impl PyPool {
-    fn slot(&mut self) -> &mut Option<Box<dyn Pool>> {
-        self.pool.get_mut().unwrap_or_else(PoisonError::into_inner)
+    fn open(&mut self) -> PyResult<&mut (dyn Pool + 'static)> {
+        Self::opened(&mut self.pool)
     }
 
-    fn open(&mut self) -> PyResult<&mut (dyn Pool + 'static)> {
-        self.slot().as_deref_mut().ok_or_else(|| PyRuntimeError::new_err("the env is closed"))
+    fn opened(slot: &mut Mutex<Option<Box<dyn Pool>>>) -> PyResult<&mut (dyn Pool + 'static)> {
+        let slot = slot.get_mut().unwrap_or_else(PoisonError::into_inner);
+        slot.as_deref_mut().ok_or_else(|| PyRuntimeError::new_err("the env is closed"))
     }
 
     fn vector<'py>(
@@ -80,7 +85,7 @@ impl PyPool {
                 }
                 None => Box::new(LocalPool::new(spec.clone(), threads)?),
             };
-            Ok(Self { pool: Mutex::new(Some(pool)), spec })
+            Ok(Self { pool: Mutex::new(Some(pool)), spec, transcript: Transcript::default() })
         })
     }
 
@@ -132,12 +137,30 @@ impl PyPool {
         reset: &Bound<PyAny>,
     ) -> PyResult<SingleStep<'py>> {
         let reset: Reset = from_python(reset)?;
-        self.single(py, |pool, rows| pool.reset(&reset, rows))
+        let step = self.single(py, |pool, rows| pool.reset(&reset, rows))?;
+        self.transcript = Transcript::default();
+        Ok(step)
     }
 
     fn step_one<'py>(&mut self, py: Python<'py>, action: i64) -> PyResult<SingleStep<'py>> {
         let actions = self.pack(&[action])?;
-        self.single(py, |pool, rows| pool.step(&actions, rows).map(drop))
+        let step = self.single(py, |pool, rows| pool.step(&actions, rows).map(drop))?;
+        if !self.spec.config.respawn {
+            let episode = Self::opened(&mut self.pool)?.episode(0).map_err(exception)?;
+            self.transcript.note_move(&episode.board);
+        }
+        Ok(step)
+    }
+
+    /// The episode so far as a judge's file.
+    fn export_one(&mut self) -> PyResult<String> {
+        if self.spec.config.respawn {
+            return Err(PyValueError::new_err(
+                "an episode with respawn cannot be exported: a judge's file has no later apples",
+            ));
+        }
+        let episode = Self::opened(&mut self.pool)?.episode(0).map_err(exception)?;
+        Ok(self.transcript.game(&episode.board).map_err(exception)?.to_string())
     }
 
     /// The snake, apples, heading and time of one env.
@@ -149,7 +172,7 @@ impl PyPool {
     }
 
     fn close(&mut self, py: Python) {
-        let pool = self.slot().take();
+        let pool = self.pool.get_mut().unwrap_or_else(PoisonError::into_inner).take();
         py.detach(|| drop(pool));
     }
 }

@@ -65,5 +65,9 @@ class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
         """The snake, the apples, the heading and the time."""
         return state_of(self._pool, 0)
 
+    def export(self) -> str:
+        """The episode so far as the text of a judge's file. Not possible with `respawn`."""
+        return self._pool.export_one()
+
     def close(self) -> None:
         self._pool.close()

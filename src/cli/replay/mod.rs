@@ -1,0 +1,81 @@
+//! Shows a game in one of three ways. Any [`Playback`] can be given to a [`View`].
+
+mod film;
+mod playback;
+mod screen;
+mod trace;
+mod view;
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use super::{Failure, input};
+use crate::script::{self, Game, GameReader, Notation};
+use playback::{Playback, Scripted};
+use view::{Pace, View};
+
+/// Show a game as an animation, a trace or a GIF
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  dummy-snake replay game.txt                    # space pauses, q quits
+  dummy-snake replay games.txt --game 3 --trace
+  dummy-snake replay game.txt --out game.gif
+  echo RRDDL | dummy-snake replay --board board.txt --moves absolute")]
+pub struct Arguments {
+    /// A judge's file or, with --board, a script; - is stdin
+    #[arg(default_value = input::STDIN)]
+    file: PathBuf,
+    /// A judge's file with the board to play the script on
+    #[arg(long, value_name = "FILE")]
+    board: Option<PathBuf>,
+    /// How the script is written
+    #[arg(long, value_enum, default_value_t)]
+    moves: Notation,
+    /// Which game of a file of many, from 1
+    #[arg(long, value_name = "N", conflicts_with = "board")]
+    game: Option<NonZero<usize>>,
+    #[command(flatten)]
+    view: View,
+}
+
+pub fn run(Arguments { file, board, moves, game, view }: Arguments) -> Result<(), Failure> {
+    let game = match board {
+        Some(board) if board == file && file == Path::new(input::STDIN) => {
+            return Err(Failure::Message("the board and the script cannot both be stdin".into()));
+        }
+        Some(board) => Game {
+            layout: input::read_board(&board)?,
+            script: input::parse(&file, |text| script::parse_script(text, moves))?,
+        },
+        None => pick_game(&file, moves, game)?,
+    };
+    view.show(Scripted::new(&game))
+}
+
+fn pick_game(
+    path: &Path,
+    moves: Notation,
+    wanted: Option<NonZero<usize>>,
+) -> Result<Game, Failure> {
+    let file = input::open(path).map_err(|error| in_file(path, error))?;
+    let mut games = GameReader::new(script::decoded(file), moves);
+    let (number, mut count) = (wanted.map_or(1, NonZero::get), 0);
+    while let Some(game) = games.next() {
+        let game = game.map_err(|error| in_file(path, error))?;
+        count += 1;
+        if wanted.is_none()
+            && let Some(further) = games.next()
+        {
+            further.map_err(|error| in_file(path, error))?;
+            return Err(in_file(path, "there is more than one game; pick one with --game N"));
+        }
+        if count == number {
+            return Ok(game);
+        }
+    }
+    Err(in_file(path, format_args!("there is no game {number}; the last is game {count}")))
+}
+
+fn in_file(path: &Path, error: impl std::fmt::Display) -> Failure {
+    Failure::Message(format!("{}: {error}", input::name(path)))
+}
