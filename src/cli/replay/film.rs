@@ -62,7 +62,7 @@ fn frames(mut playback: impl Playback, pace: Pace, count: u64) -> Result<Vec<u8>
         frame = changes.take_frame(&picture, playback.scene());
     }
     encoder.write_frame(&Frame { delay: LAST_FRAME_CENTISECONDS, ..frame })?;
-    Ok(encoder.into_inner()?)
+    encoder.into_inner()
 }
 
 /// The places that may look different from the last frame.
