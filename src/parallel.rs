@@ -1,11 +1,14 @@
 //! Long jobs on all cores, with results in order and in flat memory.
 
 use std::num::NonZero;
-use std::sync::{Mutex, OnceLock, mpsc};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, OnceLock};
 use std::thread;
+use std::time::Duration;
 
 /// How far each thread may run ahead of a slow item or a slow sink.
 const PENDING_ITEMS_A_THREAD: usize = 8;
+const HEARTBEAT: Duration = Duration::from_millis(50);
 
 pub fn cores() -> usize {
     static CORES: OnceLock<usize> = OnceLock::new();
@@ -15,16 +18,14 @@ pub fn cores() -> usize {
 /// Gives `sink` the result of `work` on each item, in order, until it fails.
 ///
 /// The threads take turns at `items`, so what that does (reading, say) overlaps with `work`.
-/// They end with the call, which keeps it safe around `fork`. `sink` runs on the caller's thread.
+/// They end with the call, which keeps it safe around `fork`. `sink` runs on the caller's thread,
+/// and gets `None` now and then while it waits, so that it can give up.
 pub fn map_in_order<T, U: Send, E>(
     threads: usize,
     items: impl Iterator<Item = T> + Send,
     work: impl Fn(T) -> U + Sync,
-    mut sink: impl FnMut(U) -> Result<(), E>,
+    mut sink: impl FnMut(Option<U>) -> Result<(), E>,
 ) -> Result<(), E> {
-    if threads <= 1 {
-        return items.map(work).try_for_each(sink);
-    }
     let (order, ordered) = mpsc::sync_channel(threads * PENDING_ITEMS_A_THREAD);
     let items = Mutex::new(items.fuse());
     let take = |order: &mpsc::SyncSender<_>| {
@@ -41,7 +42,17 @@ pub fn map_in_order<T, U: Send, E>(
                 while take(&order).is_some_and(|(item, result)| result.send(work(item)).is_ok()) {}
             });
         }
-        ordered.into_iter().map_while(|awaited| awaited.recv().ok()).try_for_each(&mut sink)
+        for awaited in ordered {
+            loop {
+                match awaited.recv_timeout(HEARTBEAT) {
+                    Ok(result) => break sink(Some(result))?,
+                    Err(RecvTimeoutError::Timeout) => sink(None)?,
+                    // The thread has panicked, and the scope passes that on.
+                    Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                }
+            }
+        }
+        Ok(())
     })
 }
 

@@ -6,6 +6,11 @@ use crate::wire::RESPONSE_MAX_BYTES;
 use crate::wire::proto::{self, score_service_client::ScoreServiceClient};
 
 impl Connection {
+    /// How many threads keep this many cores busy, given that each also waits for the server.
+    pub fn threads_for(cores: usize) -> usize {
+        2 * cores
+    }
+
     /// [`Scorer::score_batch`] on the server, in one request. Threads may share a connection for this.
     pub fn score(&self, scorer: &Scorer, entries: Vec<Entry>) -> Result<Vec<Verdict>, Error> {
         let (mut verdicts, mut sent, mut messages) = (Vec::new(), Vec::new(), Vec::new());

@@ -41,6 +41,17 @@ impl Board {
     /// Makes one move. After a crash the snake stays where it was, with its new heading.
     #[inline(always)]
     pub fn advance(&mut self, heading: Heading) -> Outcome {
+        self.advance_with(heading, Grid::offset)
+    }
+
+    /// [`Self::advance`], where `tail_offset` must give what [`Grid::offset`] does. A caller that
+    /// expects long straight runs can remember it, so that no move waits for the tail's last one.
+    #[inline(always)]
+    pub(crate) fn advance_with(
+        &mut self,
+        heading: Heading,
+        tail_offset: impl FnOnce(&Grid, Heading) -> i32,
+    ) -> Outcome {
         self.time += 1;
         self.heading = heading;
         let target = self.grid.neighbour(self.head, heading);
@@ -61,14 +72,14 @@ impl Board {
             self.apple_count -= 1;
             return Outcome::Ate;
         }
-        self.lift_tail(tail_direction);
+        self.lift_tail(tail_offset(&self.grid, tail_direction));
         Outcome::Moved
     }
 
     #[inline(always)]
-    fn lift_tail(&mut self, towards_head: Heading) {
+    fn lift_tail(&mut self, offset: i32) {
         self.grid.set(self.tail, Tile::EMPTY);
-        self.tail = self.grid.neighbour(self.tail, towards_head);
+        self.tail = Spot(self.tail.0.wrapping_add_signed(offset));
     }
 
     /// The tile that a move in this direction would enter.
@@ -103,7 +114,7 @@ impl Board {
     #[inline(always)]
     fn clear(&mut self) {
         for _ in 1..self.length {
-            self.lift_tail(self.grid.tile(self.tail).direction());
+            self.lift_tail(self.grid.offset(self.grid.tile(self.tail).direction()));
         }
         self.grid.set(self.head, Tile::EMPTY);
         self.apple_log.iter().for_each(|&spot| self.grid.set(spot, Tile::EMPTY));

@@ -140,7 +140,13 @@ impl Grid {
 
     #[inline]
     pub fn neighbour(&self, spot: Spot, heading: Heading) -> Spot {
-        Spot(spot.0.wrapping_add_signed(self.offsets[heading as usize].into()))
+        Spot(spot.0.wrapping_add_signed(self.offset(heading)))
+    }
+
+    /// From a spot to its neighbour.
+    #[inline]
+    pub fn offset(&self, heading: Heading) -> i32 {
+        self.offsets[heading as usize].into()
     }
 
     /// The spot of `(1, 1)`.

@@ -66,15 +66,15 @@ impl Layout {
         apples: impl IntoIterator<Item = (i64, i64)>,
     ) -> Result<Self, LayoutError> {
         let size = Self::check_size(size)?;
-        let cells = apples.into_iter().enumerate().map(|(index, (row, column))| {
-            Cell::on_board(size, row, column).ok_or(LayoutError::OffBoard {
-                index,
-                row,
-                column,
-                size,
-            })
-        });
-        Self::from_cells(size, cells.collect::<Result<_, _>>()?)
+        let apples = apples.into_iter();
+        let mut cells = Vec::with_capacity(apples.size_hint().0);
+        for (index, (row, column)) in apples.enumerate() {
+            let Some(cell) = Cell::on_board(size, row, column) else {
+                return Err(LayoutError::OffBoard { index, row, column, size });
+            };
+            cells.push(cell);
+        }
+        Self::from_cells(size, cells)
     }
 
     /// For a size that is checked and cells that lie on the board.

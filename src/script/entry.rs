@@ -91,10 +91,7 @@ pub struct Scorer {
 impl Scorer {
     /// Scores the entries on this thread. Each gets at least one verdict.
     pub fn score_batch<'a>(&self, entries: impl IntoIterator<Item = Entry<'a>>) -> Vec<Verdict> {
-        self.score_indexed(entries.into_iter().enumerate())
-    }
-
-    fn score_indexed<'a>(&self, entries: impl Iterator<Item = (usize, Entry<'a>)>) -> Vec<Verdict> {
+        let entries = entries.into_iter().enumerate();
         let mut verdicts = Vec::with_capacity(entries.size_hint().0);
         for (index, entry) in entries {
             self.read(entry, |read| {
@@ -139,11 +136,13 @@ impl Scorer {
             }
     }
 
-    /// Gives `sink` the verdicts, in order and in batches, until it fails.
-    pub fn score_all<'a, E>(
+    /// Gives `sink` the verdicts, in order and in batches, until it fails. A batch may be empty.
+    /// `judge` is [`Self::score_batch`], or its counterpart on a server.
+    pub fn score_all<'a, E: Send>(
         &self,
         threads: usize,
         entries: impl Iterator<Item = Entry<'a>> + Send,
+        judge: impl Fn(Vec<Entry>) -> Result<Vec<Verdict>, E> + Sync,
         mut sink: impl FnMut(Vec<Verdict>) -> Result<(), E>,
     ) -> Result<(), E> {
         let split = entries.enumerate().flat_map(|(index, entry)| {
@@ -160,15 +159,22 @@ impl Scorer {
                 .chain(whole)
                 .map(move |entry| (index, entry))
         });
-        let work = |batch: Vec<(usize, Entry)>| self.score_indexed(batch.into_iter());
+        let work = |batch: Vec<(usize, Entry)>| {
+            let (indices, entries): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+            Ok(judge(entries)?
+                .into_iter()
+                .map(|(index, result)| (indices[index], result))
+                .collect())
+        };
         let mut batches =
             parallel::batches(split, BATCH_WEIGHT, |(_, entry)| self.weight(entry)).peekable();
         let first = batches.next().unwrap_or_default();
-        match batches.peek() {
-            None => sink(work(first)),
-            Some(_) => {
-                parallel::map_in_order(threads, std::iter::once(first).chain(batches), work, sink)
-            }
+        if batches.peek().is_none() {
+            return sink(work(first)?);
         }
+        let batches = std::iter::once(first).chain(batches);
+        parallel::map_in_order(threads, batches, work, |done| {
+            sink(done.transpose()?.unwrap_or_default())
+        })
     }
 }

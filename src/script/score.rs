@@ -3,7 +3,7 @@ use std::cell::RefCell;
 use serde::Serialize;
 
 use super::Script;
-use crate::game::{Board, Ending, Layout, Outcome, SIZE_MIN};
+use crate::game::{Board, Ending, Grid, Heading, Layout, Outcome, SIZE_MIN};
 
 /// How a scripted game ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -35,11 +35,13 @@ pub fn play(board: &mut Board, script: &Script, mut watch: impl FnMut(&Board, Ou
     let mut heading = board.heading();
     let mut turns = script.turns().iter();
     let mut cleared_at = None;
+    let mut tail_run = TailRun::new(board.grid(), heading);
     loop {
         let next = turns.next();
         let until = next.map_or(u64::MAX, |next| next.after.into());
         while board.time() < until {
-            let outcome = board.advance(heading);
+            let outcome =
+                board.advance_with(heading, |grid, direction| tail_run.offset(grid, direction));
             watch(board, outcome);
             if outcome.is_crash() {
                 let (seconds, length) = (board.time(), board.length());
@@ -56,5 +58,27 @@ pub fn play(board: &mut Board, script: &Script, mut watch: impl FnMut(&Board, Ou
             }
         }
         heading = next.map_or(heading, |next| heading.turned(next.turn));
+    }
+}
+
+/// The tail's offset for as long as it goes straight. A branch that is rarely taken replaces a
+/// chain of dependent loads, which was most of the time of a script.
+struct TailRun {
+    direction: Heading,
+    offset: i32,
+}
+
+impl TailRun {
+    #[cold]
+    fn new(grid: &Grid, direction: Heading) -> Self {
+        Self { direction, offset: grid.offset(direction) }
+    }
+
+    #[inline(always)]
+    fn offset(&mut self, grid: &Grid, direction: Heading) -> i32 {
+        if direction != self.direction {
+            *self = Self::new(grid, direction);
+        }
+        self.offset
     }
 }

@@ -50,18 +50,15 @@ fn score(
         return Err(too_many());
     }
     let mut results = Vec::with_capacity(request.entries.len());
-    Scorer::try_from(request)?.score_all(
-        cores(),
-        request.entries.iter().map(Entry::from),
-        |batch| {
-            results
-                .extend(batch.into_iter().map(|(entry, result)| proto::Result::new(entry, result)));
-            match (results.len() > RESULTS_MAX, cancelled()) {
-                (true, _) => Err(too_many()),
-                (_, true) => Err(Error::Interrupted),
-                _ => Ok(()),
-            }
-        },
-    )?;
+    let scorer = Scorer::try_from(request)?;
+    let judge = |entries: Vec<Entry>| Ok(scorer.score_batch(entries));
+    scorer.score_all(cores(), request.entries.iter().map(Entry::from), judge, |batch| {
+        results.extend(batch.into_iter().map(|(entry, result)| proto::Result::new(entry, result)));
+        match (results.len() > RESULTS_MAX, cancelled()) {
+            (true, _) => Err(too_many()),
+            (_, true) => Err(Error::Interrupted),
+            _ => Ok(()),
+        }
+    })?;
     Ok(results)
 }

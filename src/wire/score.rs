@@ -3,7 +3,7 @@
 use super::proto::{self, entry::Content, result::Outcome, score_request::SharedBoard};
 use super::settings::WireEnum;
 use crate::env::Error;
-use crate::game::{Ending, Layout, Turn};
+use crate::game::{Ending, Layout};
 use crate::script::{self, Entry, EntryError, Notation, Playable, Score, Scorer, Script};
 
 impl From<&Layout> for proto::Board {
@@ -43,14 +43,16 @@ impl TryFrom<&proto::Script> for Script {
     type Error = EntryError;
 
     fn try_from(script: &proto::Script) -> Result<Self, EntryError> {
-        let turns = script.turns.bytes().map(script::turn_of_letter);
-        if script.times.len() != script.turns.len() || turns.clone().any(|turn| turn.is_none()) {
-            return Err(EntryError::Other(
-                "turns must have one letter, L, D or R, for each of times".into(),
-            ));
+        let refusal =
+            || EntryError::Other("turns must have one letter, L, D or R, for each of times".into());
+        if script.times.len() != script.turns.len() {
+            return Err(refusal());
         }
-        let times = script.times.iter().map(|&time| i64::from(time));
-        Ok(Self::new(times.zip(turns.map(|turn| turn.unwrap_or(Turn::Straight))))?)
+        let mut checked = Self::with_capacity(script.times.len());
+        for (&time, letter) in script.times.iter().zip(script.turns.bytes()) {
+            checked.push(time.into(), script::turn_of_letter(letter).ok_or_else(refusal)?)?;
+        }
+        Ok(checked)
     }
 }
 

@@ -1,15 +1,15 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use dummy_snake::client::Connection;
 use dummy_snake::env::{Error, Workers};
-use dummy_snake::parallel;
 use dummy_snake::script::{self, Entry, EntryError, Notation, Scorer, Verdict};
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 
-use crate::convert::{argument, connect, detached, interrupted};
-
-/// Large enough to keep a server's cores busy, and far below its limit on a request.
-const REQUEST_WEIGHT: usize = 64 * script::BATCH_WEIGHT;
+use crate::convert::{argument, detached, interrupted};
 
 #[derive(FromPyObject)]
 pub enum Text {
@@ -44,9 +44,9 @@ struct Table {
 }
 
 impl Table {
-    fn extend(&mut self, first_entry: usize, verdicts: Vec<Verdict>) -> Result<(), Error> {
+    fn extend(&mut self, verdicts: Vec<Verdict>) -> Result<(), Error> {
         for (entry, verdict) in verdicts {
-            let entry = (first_entry + entry) as i64;
+            let entry = entry as i64;
             let row = verdict.map(|score| {
                 let cleared_at = score.cleared_at.unwrap_or(0) as i64;
                 [
@@ -96,16 +96,19 @@ pub fn score_many<'py>(
     detached(py, || {
         let threads = Workers::new(threads)?.threads();
         let Some(address) = address else {
-            return scorer.score_all(threads, entries, |verdicts| table.extend(0, verdicts));
+            let judge = |entries: Vec<Entry>| Ok(scorer.score_batch(entries));
+            return scorer.score_all(threads, entries, judge, |verdicts| table.extend(verdicts));
         };
-        let (server, mut sent) = (connect(&address)?, 0);
-        parallel::batches(entries, REQUEST_WEIGHT, |entry| scorer.weight(entry)).try_for_each(
-            |batch| {
-                let first_entry = sent;
-                sent += batch.len();
-                table.extend(first_entry, server.score(&scorer, batch)?)
-            },
-        )
+        // Only the main thread hears of Ctrl-C, and it must stop the others' waiting too.
+        let stopped = Arc::new(AtomicBool::new(false));
+        let heard = stopped.clone();
+        let server = Connection::open_interruptible(&address.parse()?, move || {
+            heard.load(Relaxed) || interrupted()
+        })?;
+        let judge = |entries: Vec<Entry>| server.score(&scorer, entries);
+        scorer.score_all(Connection::threads_for(threads), entries, judge, |verdicts| {
+            table.extend(verdicts).inspect_err(|_| stopped.store(true, Relaxed))
+        })
     })?;
     let shape = [table.rows.len(), 6];
     Ok((table.rows.into_flattened().into_pyarray(py).reshape(shape)?, table.errors))

@@ -74,10 +74,9 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         .write_all(arguments.format.header().as_bytes())
         .map_err(Failure::from)
         .and_then(|()| {
-            // A thread that waits for the server leaves its core free.
-            let threads = if server.is_some() { 2 * threads } else { threads };
+            let threads = if server.is_some() { Connection::threads_for(threads) } else { threads };
             parallel::map_in_order(threads, batches, work, |report| {
-                let report = report?;
+                let Some(report) = report.transpose()? else { return Ok(()) };
                 all_scored &= report.complaints.is_empty();
                 report.complaints.iter().for_each(super::failure::complain);
                 Ok(stdout.write_all(&report.results)?)
