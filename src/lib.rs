@@ -4,6 +4,7 @@
 //! [`env`](mod@env), [`wire`], then [`client`] and [`server`], which do not use each other, and
 //! [`cli`].
 
+pub mod agents;
 pub mod cli;
 pub mod client;
 pub mod env;
