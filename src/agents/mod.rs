@@ -1,7 +1,9 @@
 //! Built-in players and the solver. They read a board, and never an env's random streams.
 
+mod greedy;
 mod random;
 
+pub use greedy::Greedy;
 pub use random::Random;
 
 use crate::game::{Board, Heading};
