@@ -14,14 +14,21 @@ impl Position {
     pub(super) fn after(self, text: &[u8]) -> Self {
         let characters =
             |text: &[u8]| text.iter().filter(|&&byte| byte & 0xC0 != 0x80).count() as u64;
-        match memchr::memrchr(b'\n', text) {
+        match memchr::memrchr2(b'\n', b'\r', text) {
             None => Self { line: self.line, column: self.column + characters(text) },
             Some(last) => Self {
-                line: self.line + memchr::memchr_iter(b'\n', text).count() as u64,
+                line: self.line + line_ends(text) as u64,
                 column: 1 + characters(&text[last + 1..]),
             },
         }
     }
+}
+
+/// Counts LF, CRLF and lone CR.
+fn line_ends(text: &[u8]) -> usize {
+    let lone_returns =
+        memchr::memchr_iter(b'\r', text).filter(|at| text.get(at + 1) != Some(&b'\n'));
+    memchr::memchr_iter(b'\n', text).count() + lone_returns.count()
 }
 
 /// Text that is not a game, a board or a script.

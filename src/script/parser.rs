@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::error::{Fault, ParseError, Position};
 use super::lexer::Lexer;
-use super::{Game, Script, ScriptError, TURNS_MAX};
+use super::{Game, Script, ScriptError, TURNS_MAX, turn_of_letter};
 use crate::game::{Cell, Layout, LayoutError, SIZE_MAX, SIZE_MIN};
 
 /// How a script is written. `D` is a right turn in one and down in another, so it is never guessed.
@@ -19,6 +19,10 @@ pub enum Notation {
     /// One letter a step: U up, R right, D down, L left
     Absolute,
 }
+
+pub(super) const STRAY_TEXT_HINT: &str =
+    "check the number of turns, and put # before a note or an expected answer";
+const MOVES_HINT: &str = "for one letter a step, set moves to relative or absolute";
 
 /// Parses a text that holds exactly one game.
 pub fn parse_game(text: &[u8], notation: Notation) -> Result<Game, ParseError> {
@@ -38,20 +42,29 @@ pub fn parse_board(text: &[u8]) -> Result<Layout, ParseError> {
 
 /// Parses a script without its board. The count before its turns or moves is optional.
 pub fn parse_script(text: &[u8], notation: Notation) -> Result<Script, ParseError> {
-    whole(text, "the script", |lexer| {
-        let mut ahead = lexer.clone();
-        match (ahead.number(), notation) {
-            (None, _) if ahead.last().is_empty() => {
-                Err(ahead.fault("a script; write 0 for one that never turns"))
+    let script =
+        whole(text, "the script", |lexer| {
+            let mut ahead = lexer.clone();
+            match (ahead.number(), notation) {
+                (None, _) if ahead.last().is_empty() => {
+                    Err(ahead.fault("a script; write 0 for one that never turns"))
+                }
+                (None, Notation::Turns) => Err(ahead
+                    .fault(format!("a turn such as `3 D`, or the number of turns; {MOVES_HINT}"))),
+                (None, _) => moves(lexer, notation, None),
+                (Some(_), Notation::Turns)
+                    if ahead.word().first().is_some_and(u8::is_ascii_alphabetic) =>
+                {
+                    turns(lexer, None)
+                }
+                (Some(_), _) => counted_script(lexer, notation, None),
             }
-            (None, Notation::Turns) => Err(ahead.fault(
-                "a turn such as `3 D`, or the number of turns; for one letter a step, \
-                 set moves to relative or absolute",
-            )),
-            (None, _) => moves(lexer, notation, None),
-            (Some(_), Notation::Turns) if ahead.turn().is_some() => turns(lexer, None),
-            (Some(_), _) => counted_script(lexer, notation, None),
+        });
+    script.map_err(|mut error| {
+        if parse_game(text, notation).is_ok() {
+            error.expected += "; this text is a whole game, so give no board with it";
         }
+        error
     })
 }
 
@@ -61,12 +74,10 @@ fn whole<T>(
     parse: impl FnOnce(&mut Lexer) -> Result<T, Fault>,
 ) -> Result<T, ParseError> {
     let mut lexer = Lexer::new(text);
-    let parsed =
-        parse(&mut lexer).and_then(|parsed| match lexer.word() {
-            [] => Ok(parsed),
-            _ => Err(lexer
-                .fault(format!("nothing after {name}; put # before a note or an expected answer"))),
-        });
+    let parsed = parse(&mut lexer).and_then(|parsed| match lexer.word() {
+        [] => Ok(parsed),
+        _ => Err(lexer.fault(format!("nothing after {name}; {STRAY_TEXT_HINT}"))),
+    });
     parsed.map_err(|fault| fault.locate(text, Position::START))
 }
 
@@ -123,18 +134,19 @@ fn counted_script(
     notation: Notation,
     layout: Option<&Layout>,
 ) -> Result<Script, Fault> {
-    let name = if notation == Notation::Turns { "turns L" } else { "moves" };
     let count = (lexer.number().filter(|&count| count <= TURNS_MAX as i64))
-        .ok_or_else(|| lexer.fault(format!("the number of {name}, from 0 to {TURNS_MAX}")))?;
-    if notation != Notation::Turns {
-        return moves(lexer, notation, Some(count as usize));
-    }
+        .ok_or_else(|| bad_count(lexer, notation, layout))?;
     if count == 0 {
         return Ok(Script::default());
     }
     let at_count = lexer.clone();
-    refuse_grouped_digits(lexer)?;
-    turns(lexer, Some(count)).map_err(|fault| extra_apple(at_count, layout).unwrap_or(fault))
+    let script = if notation == Notation::Turns {
+        refuse_grouped_digits(lexer)?;
+        turns(lexer, Some(count))
+    } else {
+        moves(lexer, notation, Some(count as usize))
+    };
+    script.map_err(|fault| false_count(at_count, notation, layout).unwrap_or(fault))
 }
 
 /// `1,200 D` is either a turn after move 1200, or a count of 1 and a turn after move 200.
@@ -159,18 +171,49 @@ fn refuse_grouped_digits(lexer: &mut Lexer) -> Result<(), Fault> {
     ))
 }
 
-/// Recognises a line of two numbers where the count of turns belongs.
+/// Names the cause when the word after a count shows that the count is something else.
 #[cold]
-fn extra_apple(at_count: Lexer, layout: Option<&Layout>) -> Option<Fault> {
+fn false_count(at_count: Lexer, notation: Notation, layout: Option<&Layout>) -> Option<Fault> {
     let apples = layout?.apples().len();
     let mut lexer = at_count.clone();
-    lexer.number()?;
-    let on_one_line = !lexer.text[at_count.end..lexer.start].contains(&b'\n');
-    let mut ahead = lexer.clone();
-    let no_letter = ahead.number().is_some() || ahead.last().is_empty();
-    let expected =
-        format!("the number of turns L; K is {apples}, so this may be one apple too many");
-    (on_one_line && no_letter).then(|| lexer.fault_from(at_count.start, expected))
+    let is_number = lexer.number().is_some();
+    if lexer.text[at_count.end..lexer.start].iter().any(|byte| b"\r\n".contains(byte)) {
+        return None;
+    }
+    let expected = if is_number {
+        let mut ahead = lexer.clone();
+        if notation == Notation::Turns && ahead.number().is_none() && !ahead.last().is_empty() {
+            return None;
+        }
+        format!("{}; K is {apples}, so this may be one apple too many", count_name(notation))
+    } else if notation == Notation::Turns && is_turn(lexer.last()) {
+        "the number of turns L first; only a script without its board may leave it out".into()
+    } else {
+        return None;
+    };
+    Some(lexer.fault_from(at_count.start, expected))
+}
+
+fn count_name(notation: Notation) -> &'static str {
+    if notation == Notation::Turns { "the number of turns L" } else { "the number of moves" }
+}
+
+pub(super) fn is_turn(word: &[u8]) -> bool {
+    matches!(word, [letter] if turn_of_letter(*letter).is_some())
+}
+
+fn is_moves(word: &[u8]) -> bool {
+    !word.is_empty() && word.iter().all(|letter| b"SLRUD".contains(&letter.to_ascii_uppercase()))
+}
+
+#[cold]
+fn bad_count(lexer: &Lexer, notation: Notation, layout: Option<&Layout>) -> Fault {
+    let mut expected = format!("{}, from 0 to {TURNS_MAX}", count_name(notation));
+    let apples = layout.map_or(0, |layout| layout.apples().len());
+    if notation == Notation::Turns && apples > 0 && is_turn(lexer.last()) {
+        expected += &format!("; K is {apples}, so an apple may be missing");
+    }
+    lexer.fault(expected)
 }
 
 /// Reads `count` turns, or all that there are.
@@ -183,22 +226,32 @@ fn turns(lexer: &mut Lexer, count: Option<i64>) -> Result<Script, Fault> {
         }
         let name =
             || count.map_or(format!("turn {number}"), |count| format!("turn {number} of {count}"));
-        let after =
-            lexer.number().ok_or_else(|| lexer.fault(format!("the time X of {}", name())))?;
-        let start = lexer.start;
+        let after = lexer.number().ok_or_else(|| match lexer.last() {
+            word if number == 1 && is_moves(word) => {
+                lexer.fault(format!("the time X of {}; {MOVES_HINT}", name()))
+            }
+            _ => lexer.fault(format!("the time X of {}", name())),
+        })?;
+        let (start, end) = (lexer.start, lexer.end);
         let turn = lexer.turn().ok_or_else(|| match lexer.last() {
-            [] => lexer.fault_from(start, format!("L or D after it, for {}", name())),
+            [] => Fault { start, end, expected: format!("L or D after it, for {}", name()) },
             [b'0'..=b'9', _, _] => lexer.fault_from(
                 start,
                 format!("a time without a thousands separator, then L or D, for {}", name()),
             ),
+            word if is_moves(word) => {
+                lexer.fault(format!("L (left) or D (right) for {}; {MOVES_HINT}", name()))
+            }
             _ => lexer.fault(format!("L (left) or D (right) for {}", name())),
         })?;
         script.push(after, turn).map_err(|error| match error {
-            ScriptError::Time { earliest, .. } => lexer.fault_from(
+            ScriptError::Time { earliest, .. } if after < earliest => lexer.fault_from(
                 start,
-                format!("a time X from {earliest} to {}, since each X is above the last", u32::MAX),
+                format!("a time X above {}, since each X is above the last", earliest - 1),
             ),
+            ScriptError::Time { .. } => {
+                lexer.fault_from(start, format!("a time X of at most {}", u32::MAX))
+            }
             _ => lexer.fault_from(start, format!("at most {TURNS_MAX} turns")),
         })?;
     }

@@ -4,7 +4,8 @@ use std::io::{self, Read};
 
 use super::error::{Fault, ParseError, Position};
 use super::lexer::Lexer;
-use super::{Game, Notation, parser};
+use super::parser::{self, STRAY_TEXT_HINT};
+use super::{Game, Notation};
 
 /// The most text that one game, board or script may take up, comments included.
 pub const TEXT_MAX_BYTES: usize = 256 << 20;
@@ -81,7 +82,7 @@ impl<R: Read> GameReader<R> {
                     let start = lexer.end;
                     parser::game(&mut lexer, self.notation).map(Some).map_err(|fault| match held {
                         Some(_) => self.after_a_game(start, fault),
-                        None => fault,
+                        None => self.at_the_start(fault),
                     })
                 }
             };
@@ -95,6 +96,14 @@ impl<R: Read> GameReader<R> {
         }
     }
 
+    /// Adds the cause to a fault in the first game, if the text is a script.
+    fn at_the_start(&self, mut fault: Fault) -> Fault {
+        if self.source_ended && parser::parse_script(&self.window, self.notation).is_ok() {
+            fault.expected += "; this text is only a script, so give a board with it";
+        }
+        fault
+    }
+
     /// Rewords a fault in what should be a further game, which starts at `start`.
     fn after_a_game(&self, start: usize, fault: Fault) -> Fault {
         let mut lexer = Lexer { text: &self.window, start, end: start };
@@ -102,14 +111,22 @@ impl<R: Read> GameReader<R> {
         if fault.start == start || !lexer.clone().has_word() {
             return lexer.fault(format!(
                 "the end of the input or a further game, which starts with a size from {} to {}; \
-                 check the number of turns, and put # before a note or an expected answer",
+                 {STRAY_TEXT_HINT}",
                 crate::game::SIZE_MIN,
                 crate::game::SIZE_MAX,
             ));
         }
+        if parser::is_turn(lexer.word()) && fault.start == lexer.start {
+            let expected =
+                "the end of the input or a further game; this may be one turn more than L says";
+            return lexer.fault_from(start, expected);
+        }
         let line = self.window_position.after(&self.window[..start]).line;
         Fault {
-            expected: format!("{} (in the game that starts on line {line})", fault.expected),
+            expected: format!(
+                "{} (in the game that starts on line {line}; if none does, {STRAY_TEXT_HINT})",
+                fault.expected
+            ),
             ..fault
         }
     }

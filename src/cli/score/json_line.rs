@@ -32,14 +32,22 @@ struct OnlyId {
     id: Option<Box<RawValue>>,
 }
 
+/// Drops trailing spaces of any kind, and the byte order mark that joined files have midway.
+pub fn trimmed(line: &[u8]) -> &[u8] {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_end();
+    match line {
+        [.., b'}'] => line,
+        _ => str::from_utf8(line).map_or(line, |line| line.trim_end().as_bytes()),
+    }
+}
+
 /// The id comes back even from a line that is otherwise wrong, if the line is JSON at all.
 pub fn parse(
     number: u64,
     text: &[u8],
     scorer: &Scorer,
 ) -> (Option<Box<RawValue>>, Result<Playable, EntryError>) {
-    // Files that were joined have a byte order mark midway.
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii_end();
+    let text = trimmed(text);
     let refusal = |problem: String| Err(EntryError::Other(format!("line {number}{problem}")));
     if !text.trim_ascii_start().starts_with(b"{") {
         return (
@@ -56,7 +64,7 @@ pub fn parse(
         }
         Err(error) => {
             let id = serde_json::from_slice::<OnlyId>(text).ok().and_then(|line| line.id);
-            let message = error.to_string();
+            let message = error.to_string().replace("expected i64", "expected an integer");
             let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
             let before = &text[..error.column().min(text.len())];
             let column = String::from_utf8_lossy(before).chars().count();

@@ -122,15 +122,18 @@ fn contents(path: &Path, scorer: &Scorer) -> Result<Contents, ReadError> {
     let mut rest = script::decoded(input::open(path)?);
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     let head_bytes = rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head)? as u64;
-    let is_json = head
-        .split(|&byte| byte == b'\n')
-        .find(|line| !is_skipped(line))
-        .is_some_and(|line| line.trim_ascii_start().starts_with(b"{"));
+    let is_json = is_json_lines(path, &head);
     // A terminal that has had its Ctrl-D must not be read again.
     let text =
         Cursor::new(head).chain(rest.take(if head_bytes < HEAD_BYTES { 0 } else { u64::MAX }));
     Ok(match (is_json, &scorer.board) {
-        (true, _) => Box::new(json_lines(BufReader::with_capacity(JSON_BUFFER_BYTES, text))),
+        (true, _) => {
+            let mut lines = json_lines(BufReader::with_capacity(JSON_BUFFER_BYTES, text));
+            let first = lines
+                .next()
+                .ok_or_else(|| io::Error::other("the file has no JSON lines to score"))?;
+            Box::new(iter::once(first).chain(lines))
+        }
         (false, None) => {
             Box::new(GameReader::new(text, scorer.notation).map(|game| Content::Entry(game.into())))
         }
@@ -140,8 +143,18 @@ fn contents(path: &Path, scorer: &Scorer) -> Result<Contents, ReadError> {
     })
 }
 
+/// The name and the second line count too, so that a bad first line does not lose the others.
+fn is_json_lines(path: &Path, head: &[u8]) -> bool {
+    let lines = head.split(|&byte| byte == b'\n').filter(|line| !is_skipped(line));
+    path.extension().is_some_and(|ending| ending == "jsonl" || ending == "ndjson")
+        || lines.take(2).any(|line| line.trim_ascii_start().starts_with(b"{"))
+}
+
 fn is_skipped(line: &[u8]) -> bool {
-    matches!(line.trim_ascii_start(), [] | [b'#', ..])
+    match line.trim_ascii_start() {
+        [b'{', ..] => false,
+        line => matches!(json_line::trimmed(line).trim_ascii_start(), [] | [b'#', ..]),
+    }
 }
 
 fn json_lines(mut text: impl BufRead) -> impl Iterator<Item = Content> {

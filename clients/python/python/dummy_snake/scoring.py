@@ -129,6 +129,8 @@ def _actions(scripts: NDArray[Any]) -> NDArray[np.uint8]:
         raise ValueError(
             f"an array of actions must have shape (scripts, steps), not {scripts.shape}"
         )
+    if np.ma.is_masked(scripts):
+        raise ValueError("an array of actions must have no masked steps; give texts instead")
     # The engine checks the actions, but only those that a byte can carry to it.
     if not 0 <= np.bitwise_or.reduce(scripts, axis=None) <= 255:
         row, step = np.argwhere((scripts < 0) | (scripts > 127))[0]
