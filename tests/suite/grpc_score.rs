@@ -64,3 +64,38 @@ async fn a_bad_shared_board_or_notation_fails_the_call() {
     assert_status(score(board, 0, vec![]).await, Code::InvalidArgument, "board: size");
     assert_status(score(None, 99, vec![]).await, Code::InvalidArgument, "moves");
 }
+
+#[tokio::test]
+async fn a_bad_message_gets_an_error_and_loses_no_other() {
+    let script =
+        |times: &[u32], turns: &str| proto::Script { times: times.into(), turns: turns.into() };
+    let game = |apples: &[i32], script| {
+        let board = Some(proto::Board { size: 4, apples: apples.into() });
+        Content::Game(proto::Game { board, script })
+    };
+    for (content, words) in [
+        (game(&[1], None), "a row and a column"),
+        (game(&[1, 1], None), "(1, 1)"),
+        (game(&[], Some(script(&[1, 2], "D"))), "one letter"),
+        (game(&[], Some(script(&[1], "S"))), "one letter"),
+        (game(&[], Some(script(&[2, 2], "DL"))), "turns[1]"),
+        (Content::Game(proto::Game::default()), "needs its board"),
+        (Content::Script(script(&[], "")), "needs a board"),
+        (Content::Actions(vec![0].into()), "relative or absolute"),
+        (Content::Text(String::new()), "the end of the input"),
+    ] {
+        let results =
+            score(None, 0, vec![content, Content::Text(SHORT_GAME.into())]).await.unwrap();
+        let is_refused = matches!(&results[0], (0, Outcome::Error(error)) if error.contains(words));
+        assert!(is_refused, "{results:?}");
+        assert_eq!(results[1..], [(1, SHORT_SCORE)]);
+    }
+}
+
+#[tokio::test]
+async fn the_games_of_a_long_text_keep_their_entry() {
+    let contents = [20_000, 1].map(|games| Content::Text(SHORT_GAME.repeat(games)));
+    let mut expected = vec![(0, SHORT_SCORE); 20_000];
+    expected.push((1, SHORT_SCORE));
+    assert!(score(None, 0, contents.into()).await.unwrap() == expected);
+}

@@ -11,5 +11,8 @@ mod remote;
 mod render;
 mod replay;
 mod rules;
+mod score_batches;
+mod score_input;
+mod score_reader;
 mod support;
 mod uniformity;

@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 from support import COMMAND, output_of
 
-from dummy_snake import Ending, Score, score
+from dummy_snake import Ending, Score, score, score_many
 
 GAME = "5\n2\n1 3\n4 2\n1\n3 D\n"
 
@@ -37,3 +38,84 @@ def test_a_bad_game_is_refused_with_its_line(address, game, line):
 def test_the_package_carries_the_command(address):
     flags = ["--server", address] if address else []
     assert output_of(COMMAND, "score", *flags, input=GAME) == "8\n"
+
+
+BOARD = "5 2 1 3 4 2"
+
+
+@pytest.mark.parametrize(
+    ("script", "moves"), [("3 D", "turns"), ("SSSR", "relative"), ("RRRD", "absolute")]
+)
+def test_a_script_is_scored_on_a_board(address, script, moves):
+    assert score(script, board=BOARD, moves=moves, address=address) == score(GAME)
+
+
+def test_score_takes_one_game_and_names_a_bad_file(address, tmp_path):
+    with pytest.raises(ValueError, match="holds 2 games"):
+        score(GAME * 2, address=address)
+    path = tmp_path / "answered.txt"
+    path.write_text(GAME + "8\n")
+    with pytest.raises(ValueError, match=r"answered\.txt: line 7, column 1: found `8`"):
+        score(path, address=address)
+
+
+def test_scripts_may_be_texts_bytes_or_paths(address, tmp_path):
+    board, script = tmp_path / "board.txt", tmp_path / "script.txt"
+    board.write_text(GAME, "utf-16")
+    script.write_text("1\n3 D\n", "utf-16")
+    scores = score_many(board, iter(["3 D", b"3 r", script]), address=address)
+    assert list(scores) == [score(GAME)] * 3
+    assert len(score_many(board, [], address=address)) == 0
+
+
+def test_a_bad_script_is_masked_and_loses_no_other(address):
+    scores = score_many(BOARD, ["3 D", "1,200 D", "0"], address=address)
+    assert scores.seconds.tolist() == [8, None, 5]
+    assert scores.ending.tolist() == [Ending.WALL, None, Ending.WALL]
+    assert scores.length.tolist() == [2, None, 2]
+    assert scores.apples_eaten.tolist() == [1, None, 1]
+    assert scores.cleared_at.tolist() == [None] * 3
+    assert list(scores.errors) == [1]
+    with pytest.raises(ValueError, match="thousands separator"):
+        scores[-2]
+
+
+def test_each_game_names_the_text_that_it_came_from(address):
+    scores = score_many(None, ["4 0 0 5 0 0", "6 0 0 ans", "7 0 0\n" * 5000], address=address)
+    assert scores.source.tolist() == [0, 0, 1] + [2] * 5000
+    assert scores.seconds.tolist() == [4, 5, None] + [7] * 5000
+
+
+@pytest.mark.parametrize(("moves", "letters"), [("relative", "SLR"), ("absolute", "URDL")])
+def test_an_array_of_actions_scores_as_its_letters_do(address, moves, letters):
+    # Transposed, so not contiguous, and more than one request's worth.
+    actions = np.random.default_rng(0).integers(len(letters), size=(8, 120_000)).T
+    texts = ["".join(letters[action] for action in row) for row in actions.tolist()]
+    scores = score_many(BOARD, actions, moves=moves, address=address)
+    expected = score_many(BOARD, texts, moves=moves, threads=1)
+    assert not scores.errors
+    assert np.array_equal(scores.source, np.arange(len(actions)))
+    assert np.array_equal(scores.seconds, expected.seconds)
+    assert np.array_equal(scores.length, expected.length)
+
+
+def test_a_row_with_an_unknown_action_is_masked(address):
+    scores = score_many(BOARD, np.array([[0, 3], [0, 0]]), moves="relative", address=address)
+    assert scores.seconds.tolist() == [None, 5]
+    assert "actions[1]" in scores.errors[0]
+
+
+@pytest.mark.parametrize(
+    ("actions", "moves", "words"),
+    [
+        (np.array([[256]]), "relative", "no action"),
+        (np.array([[-1]]), "relative", "no action"),
+        (np.array([[1.5]]), "relative", "integers"),
+        (np.array([0, 1]), "relative", "shape"),
+        (np.ma.masked_equal([[0, 1]], 1), "relative", "masked"),
+        (np.array([[0]]), "turns", "relative"),
+    ],
+)
+def test_an_array_is_never_cast_or_guessed(actions, moves, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        score_many(BOARD, actions, moves=moves)

@@ -5,6 +5,7 @@ pub mod grpc;
 pub mod model;
 pub mod players;
 pub mod program;
+pub mod scoring;
 pub mod server;
 pub mod twin;
 
