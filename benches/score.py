@@ -38,13 +38,13 @@ def median_seconds(jobs: Sequence[Callable[[], object]], repeats: int) -> list[f
 def compare_interfaces(games: Path, baseline: str | None, repeats: int) -> None:
     text = games.read_text()
     with serving(COMMAND, "serve", "--listen", "127.0.0.1:0") as address:
-        printers = {
+        printers: dict[str, Callable[[], bytes]] = {
             "`score`": lambda: command(COMMAND, "score", stdin=games),
             "`score --server`": lambda: command(COMMAND, "score", "--server", address, stdin=games),
         }
         if baseline:
             printers["Baseline"] = lambda: command(baseline, stdin=games)
-        callers = {
+        callers: dict[str, Callable[[], dummy_snake.Scores]] = {
             "`score_many`": lambda: dummy_snake.score_many(None, text),
             "`score_many` over gRPC": lambda: dummy_snake.score_many(None, text, address=address),
         }

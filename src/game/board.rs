@@ -41,16 +41,19 @@ impl Board {
     /// Makes one move. After a crash the snake stays where it was, with its new heading.
     #[inline(always)]
     pub fn advance(&mut self, heading: Heading) -> Outcome {
-        self.advance_with(heading, Grid::offset)
+        // Read before any write: a load that only sometimes meets a store is slow.
+        let tail_direction = self.grid.tile(self.tail).direction();
+        let tail_direction = if self.length == 1 { heading } else { tail_direction };
+        self.advance_with(heading, |grid, _| grid.offset(tail_direction))
     }
 
-    /// [`Self::advance`], where `tail_offset` must give what [`Grid::offset`] does. A caller that
-    /// expects long straight runs can remember it, so that no move waits for the tail's last one.
+    /// [`Self::advance`], where `tail_offset` must give the offset that the tail's tile points
+    /// along. The quickest way to that differs between many short games and one long one.
     #[inline(always)]
     pub(crate) fn advance_with(
         &mut self,
         heading: Heading,
-        tail_offset: impl FnOnce(&Grid, Heading) -> i32,
+        tail_offset: impl FnOnce(&Grid, Spot) -> i32,
     ) -> Outcome {
         self.time += 1;
         self.heading = heading;
@@ -61,9 +64,6 @@ impl Board {
             self.grid.set(self.head, Tile::head(heading));
             return tile.outcome();
         }
-        // Also read before any write: a load that only sometimes meets a store is slow.
-        let tail_direction = self.grid.tile(self.tail).direction();
-        let tail_direction = if self.length == 1 { heading } else { tail_direction };
         self.grid.set(self.head, Tile::body(heading));
         self.grid.set(target, Tile::head(heading));
         self.head = target;
@@ -72,7 +72,7 @@ impl Board {
             self.apple_count -= 1;
             return Outcome::Ate;
         }
-        self.lift_tail(tail_offset(&self.grid, tail_direction));
+        self.lift_tail(tail_offset(&self.grid, self.tail));
         Outcome::Moved
     }
 

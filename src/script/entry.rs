@@ -10,8 +10,8 @@ use super::{
 use crate::game::{Layout, LayoutError};
 use crate::parallel;
 
-/// About a millisecond of work, in the units of [`Scorer::weight`].
-pub const BATCH_WEIGHT: usize = 32 << 10;
+/// About two milliseconds of work, in the units of [`Scorer::weight`].
+pub const BATCH_WEIGHT: usize = 64 << 10;
 /// A longer text is split into games as it is read, so that they spread over the threads.
 const WHOLE_TEXT_MAX_BYTES: usize = 16 << 10;
 

@@ -3,7 +3,7 @@ use std::cell::RefCell;
 use serde::Serialize;
 
 use super::Script;
-use crate::game::{Board, Ending, Grid, Heading, Layout, Outcome, SIZE_MIN};
+use crate::game::{Board, Ending, Grid, Layout, Outcome, SIZE_MIN, Spot, Tile};
 
 /// How a scripted game ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -32,17 +32,19 @@ pub fn score(layout: &Layout, script: &Script) -> Score {
 /// Plays a script to its end from second 0, and shows `watch` the board after each move.
 #[inline(never)]
 pub fn play(board: &mut Board, script: &Script, mut watch: impl FnMut(&Board, Outcome)) -> Score {
-    let mut heading = board.heading();
     let mut turns = script.turns().iter();
     let mut cleared_at = None;
-    let mut tail_run = TailRun::new(board.grid(), heading);
+    let mut heading = board.heading();
+    let mut tail_run = TailRun::new(board.grid(), Tile::body(heading));
     loop {
         let next = turns.next();
         let until = next.map_or(u64::MAX, |next| next.after.into());
         while board.time() < until {
-            let outcome =
-                board.advance_with(heading, |grid, direction| tail_run.offset(grid, direction));
+            let outcome = board.advance_with(heading, |grid, tail| tail_run.offset(grid, tail));
             watch(board, outcome);
+            if outcome == Outcome::Moved {
+                continue;
+            }
             if outcome.is_crash() {
                 let (seconds, length) = (board.time(), board.length());
                 return Score {
@@ -53,31 +55,37 @@ pub fn play(board: &mut Board, script: &Script, mut watch: impl FnMut(&Board, Ou
                     cleared_at,
                 };
             }
-            if outcome == Outcome::Ate && board.apple_count() == 0 {
-                cleared_at = Some(board.time());
-            }
+            note_meal(board.apple_count(), board.time(), &mut cleared_at);
         }
         heading = next.map_or(heading, |next| heading.turned(next.turn));
+    }
+}
+
+/// Out of line, which leaves the registers to the plain moves.
+#[cold]
+fn note_meal(apples_left: u32, time: u64, cleared_at: &mut Option<u64>) {
+    if apples_left == 0 {
+        *cleared_at = Some(time);
     }
 }
 
 /// The tail's offset for as long as it goes straight. A branch that is rarely taken replaces a
 /// chain of dependent loads, which was most of the time of a script.
 struct TailRun {
-    direction: Heading,
+    tile: Tile,
     offset: i32,
 }
 
 impl TailRun {
     #[cold]
-    fn new(grid: &Grid, direction: Heading) -> Self {
-        Self { direction, offset: grid.offset(direction) }
+    fn new(grid: &Grid, tile: Tile) -> Self {
+        Self { tile, offset: grid.offset(tile.direction()) }
     }
 
     #[inline(always)]
-    fn offset(&mut self, grid: &Grid, direction: Heading) -> i32 {
-        if direction != self.direction {
-            *self = Self::new(grid, direction);
+    fn offset(&mut self, grid: &Grid, tail: Spot) -> i32 {
+        if grid.tile(tail) != self.tile {
+            *self = Self::new(grid, grid.tile(tail));
         }
         self.offset
     }

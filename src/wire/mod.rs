@@ -4,6 +4,7 @@ mod address;
 mod arrays;
 mod busy_poll;
 mod changes;
+mod packed;
 mod pool;
 mod score;
 mod settings;

@@ -1,5 +1,6 @@
 //! The messages of `ScoreService`.
 
+use super::packed;
 use super::proto::{self, entry::Content, result::Outcome, score_request::SharedBoard};
 use super::settings::WireEnum;
 use crate::env::Error;
@@ -29,16 +30,6 @@ impl TryFrom<&proto::Board> for Layout {
     }
 }
 
-impl From<&Script> for proto::Script {
-    fn from(script: &Script) -> Self {
-        let turns = script.turns().iter();
-        Self {
-            times: turns.clone().map(|turn| turn.after).collect(),
-            turns: turns.map(|turn| turn.letter()).collect(),
-        }
-    }
-}
-
 impl TryFrom<&proto::Script> for Script {
     type Error = EntryError;
 
@@ -63,13 +54,7 @@ impl TryFrom<Entry<'_>> for proto::Entry {
         let content = match entry {
             Entry::Text(text) => Content::Text(String::from_utf8_lossy(&text).into()),
             Entry::Actions(actions) => Content::Actions(actions.into_owned().into()),
-            Entry::Read(read) => match read? {
-                Playable { layout: None, script } => Content::Script((&script).into()),
-                Playable { layout: Some(layout), script } => Content::Game(proto::Game {
-                    board: Some((&layout).into()),
-                    script: Some((&script).into()),
-                }),
-            },
+            Entry::Read(read) => Content::Packed(packed::pack(&read?).into()),
         };
         Ok(Self { content: Some(content) })
     }
@@ -88,12 +73,13 @@ impl<'a> From<&'a proto::Entry> for Entry<'a> {
         match &entry.content {
             Some(Content::Text(text)) => Self::Text(text.as_bytes().into()),
             Some(Content::Actions(actions)) => Self::Actions(actions[..].into()),
+            Some(Content::Packed(bytes)) => Self::Read(packed::unpack(bytes)),
             Some(Content::Game(message)) => Self::Read(game(message)),
             Some(Content::Script(script)) => {
                 Self::Read(Script::try_from(script).map(Playable::from))
             }
             None => Self::Read(Err(EntryError::Other(
-                "an entry needs one of text, game, script and actions".into(),
+                "an entry needs one of text, game, script, actions and packed".into(),
             ))),
         }
     }
