@@ -1,8 +1,13 @@
 //! Built-in players and the solver. They read a board, and never an env's random streams.
 
+mod cycle;
+mod expert;
 mod greedy;
 mod random;
+mod sighting;
 
+pub use cycle::Cycle;
+pub use expert::Expert;
 pub use greedy::Greedy;
 pub use random::Random;
 
