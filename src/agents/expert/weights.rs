@@ -67,7 +67,8 @@ impl Taste {
     /// The cost of an exit, on a path that ends when `gone` is gone.
     #[inline]
     pub fn cost(&self, trail: &Trail, exit: &Exit, gone: Stamp) -> i32 {
-        let way = match (exit.pivot, exit.pivot % 2 == 0, trail.touched(exit.pivot) > gone) {
+        let way = match (exit.pivot, exit.pivot.is_multiple_of(2), trail.touched(exit.pivot) > gone)
+        {
             (NO_PIVOT, ..) => self.along_edge,
             (EDGE, _, false) => self.to_edge,
             (_, true, false) => self.new_block,
