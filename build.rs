@@ -6,7 +6,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
     let mut compiler = protox::Compiler::new(["proto"])?;
     compiler.include_source_info(true).include_imports(true);
-    compiler.open_files(["dummy_snake/v1/env.proto", "dummy_snake/v1/score.proto"])?;
+    compiler.open_files([
+        "dummy_snake/v1/env.proto",
+        "dummy_snake/v1/score.proto",
+        "dummy_snake/v1/run.proto",
+    ])?;
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;

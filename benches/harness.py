@@ -12,11 +12,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+COMMAND = str(Path(sys.executable).with_name("dummy-snake"))
 SIZE = 12
 WARM_UP_SECS = 0.1
 READY = "ready"

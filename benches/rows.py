@@ -67,7 +67,12 @@ ROWS = {
         target=2,
     ),
     "C": Row(ours("gRPC, one env, grid", observation="grid", remote=True), (DM_ENV_RPC,), target=5),
+    "F": Row(
+        Job("`run`, random agent, all cores", "dummy_snake", "time_run.py"),
+        (JUMANJI_SCAN,),
+        target=100,
+    ),
 }
 
 # Measured in a full run even where no row refers to them.
-OTHER_PEERS = (JUMANJI, JUMANJI_SCAN, ENVPOOL)
+OTHER_PEERS = (JUMANJI, ENVPOOL)

@@ -14,9 +14,7 @@ from pathlib import Path
 
 import dummy_snake
 from compare import print_table
-from harness import serving
-
-COMMAND = str(Path(sys.executable).with_name("dummy-snake"))
+from harness import COMMAND, serving
 
 
 def command(*arguments: str, stdin: Path) -> bytes:

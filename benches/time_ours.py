@@ -1,19 +1,16 @@
 """Measure dummy-snake through Gymnasium, in-process or against a server of its own."""
 
-import sys
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import SIZE, arguments, random_actions, report_rate, serving
+from harness import COMMAND, SIZE, arguments, random_actions, report_rate, serving
 
 # The prefix makes Gymnasium import the package, which registers the env.
 ENV_ID = "dummy_snake:DummySnake-v0"
-COMMAND = str(Path(sys.executable).with_name("dummy-snake"))
 
 
 def time_vector(num_envs: int, settings: dict[str, Any]) -> None:

@@ -1,8 +1,8 @@
 //! A reinforcement-learning environment for Dummy, the snake game of Baekjoon problem 3190.
 //!
 //! Each module uses only those before it: [`parallel`], [`game`], [`script`], [`render`],
-//! [`env`](mod@env), [`wire`], then [`client`] and [`server`], which do not use each other, and
-//! [`cli`].
+//! [`env`](mod@env), [`agents`], [`run`], [`wire`], then [`client`] and [`server`], which do not
+//! use each other, and [`cli`].
 
 pub mod agents;
 pub mod cli;
@@ -11,6 +11,7 @@ pub mod env;
 pub mod game;
 pub mod parallel;
 pub mod render;
+pub mod run;
 pub mod script;
 pub mod server;
 pub mod wire;

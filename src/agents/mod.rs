@@ -1,14 +1,18 @@
 //! Built-in players and the solver. They read a board, and never an env's random streams.
 
+mod advisor;
 mod cycle;
 mod expert;
 mod greedy;
+mod kind;
 mod random;
 mod sighting;
 
+pub use advisor::Advisor;
 pub use cycle::Cycle;
 pub use expert::Expert;
 pub use greedy::Greedy;
+pub use kind::{AgentKind, Player};
 pub use random::Random;
 
 use crate::game::{Board, Heading};

@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::Failure;
+use crate::env::Settings;
 use crate::game::Layout;
-use crate::script::{self, ReadError};
+use crate::script::{self, Game, ReadError, Script};
 
 pub const STDIN: &str = "-";
 
@@ -34,4 +35,13 @@ pub fn parse<T>(
 
 pub fn read_board(path: &Path) -> Result<Layout, Failure> {
     parse(path, script::parse_board)
+}
+
+/// The settings with the text of the `--board` file in place of its name.
+pub fn with_board_text(settings: Settings) -> Result<Settings, Failure> {
+    let text = |path: String| {
+        let layout = read_board(Path::new(&path))?;
+        Ok::<_, Failure>(Game { layout, script: Script::default() }.to_string())
+    };
+    Ok(Settings { board: settings.board.map(text).transpose()?, ..settings })
 }

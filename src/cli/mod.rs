@@ -5,6 +5,7 @@ mod failure;
 mod input;
 mod output;
 mod replay;
+mod run;
 mod score;
 mod serve;
 mod spreadsheet;
@@ -27,6 +28,7 @@ struct Arguments {
 enum Command {
     Serve(serve::Arguments),
     Score(score::Arguments),
+    Run(run::Arguments),
     Replay(replay::Arguments),
     Board(board::Arguments),
 }
@@ -43,6 +45,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let done = match command {
         Command::Serve(arguments) => serve::run(arguments),
         Command::Score(arguments) => score::run(arguments),
+        Command::Run(arguments) => run::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Board(arguments) => board::run(arguments),
     };

@@ -55,7 +55,7 @@ pub fn create(
     kept.map(drop).map_err(|refusal| named(refusal.error))
 }
 
-fn failure(path: &Path, reason: impl std::fmt::Display) -> Failure {
+pub fn failure(path: &Path, reason: impl std::fmt::Display) -> Failure {
     let name = script::printable(&path.to_string_lossy());
     Failure::Message(format!("cannot write {name}: {reason}"))
 }

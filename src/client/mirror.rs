@@ -27,7 +27,7 @@ impl Mirror {
     /// `None` if the changes do not fit.
     pub fn apply_reset(&mut self, reset: &Reset, changes: &proto::Changes) -> Option<()> {
         let mut reader = ChangeReader::new(&self.spec.config, changes, &[]);
-        for index in reset.indices(self.spec.num_envs) {
+        for (index, _) in reset.seeds(self.spec.num_envs) {
             reader.start(self.episodes.get_mut(index)?);
         }
         reader.succeeded().then_some(())

@@ -17,6 +17,7 @@ mod connection;
 mod mirror;
 mod play;
 mod pool;
+mod run;
 mod score;
 
 pub use connection::Connection;

@@ -149,7 +149,7 @@ impl Pool for RemotePool {
         Ok(())
     }
 
-    fn episode(&mut self, index: usize) -> Result<&Episode, Error> {
+    fn episode(&self, index: usize) -> Result<&Episode, Error> {
         self.check_ready()?;
         Ok(&self.mirror.episodes[self.spec().check_index("an index", index as i64)?])
     }

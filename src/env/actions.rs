@@ -42,6 +42,14 @@ impl Actions {
         STEERING[self as usize][heading as usize][usize::from(action % 4)]
     }
 
+    /// The action that takes a snake with this heading where it wants to go.
+    pub fn towards(self, heading: Heading, wanted: Heading) -> u8 {
+        match self {
+            Self::Relative => heading.turn_towards(wanted) as u8,
+            Self::Absolute => wanted as u8,
+        }
+    }
+
     /// Checks wide actions, and packs them one to a byte.
     pub fn pack<T: Copy + Into<i64>>(self, actions: &[T]) -> Result<Vec<u8>, Error> {
         // Without an early exit, so that it vectorises.

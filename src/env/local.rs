@@ -17,8 +17,8 @@ pub struct LocalPool {
 }
 
 /// A [`Start`] that has been checked.
+#[derive(Default)]
 struct Choice {
-    seed: Option<u64>,
     level: Option<u64>,
     apples: Option<Apples>,
 }
@@ -65,12 +65,10 @@ impl LocalPool {
         }
         let mut choices = self.check_starts(&reset.starts)?.into_iter();
         let config = &self.spec.config;
-        for index in reset.indices(self.spec.num_envs) {
-            let choice = choices.next().unwrap_or(Choice { seed: None, level: None, apples: None });
+        for (index, seed) in reset.seeds(self.spec.num_envs) {
+            let choice = choices.next().unwrap_or_default();
             let env = &mut self.envs[index];
-            if let Some(seed) =
-                choice.seed.or(reset.seed.map(|seed| seed.wrapping_add(index as u64)))
-            {
+            if let Some(seed) = seed {
                 env.seed(seed);
             }
             env.start_with(config, choice.level, choice.apples.as_ref().unwrap_or(&config.apples));
@@ -94,11 +92,7 @@ impl LocalPool {
                 .map(|apples| Apples::new(self.spec.config.size, apples))
                 .transpose();
             let of_env = |error| Error::Invalid(format!("env {}: {error}", start.index));
-            Ok(Choice {
-                seed: start.seed,
-                level: level.map_err(of_env)?,
-                apples: apples.map_err(of_env)?,
-            })
+            Ok(Choice { level: level.map_err(of_env)?, apples: apples.map_err(of_env)? })
         };
         starts.iter().map(check).collect()
     }
@@ -182,7 +176,7 @@ impl Pool for LocalPool {
         Ok(())
     }
 
-    fn episode(&mut self, index: usize) -> Result<&Episode, Error> {
+    fn episode(&self, index: usize) -> Result<&Episode, Error> {
         self.check_ready()?;
         Ok(self.envs[self.spec.check_index("an index", index as i64)?].episode())
     }

@@ -37,6 +37,7 @@ pub use batch::{Batch, Finals, Rows};
 pub use config::{Apples, Config, LEVELS_MAX, Levels, RADIUS_MAX};
 pub use episode::{Episode, Info};
 pub use error::Error;
+pub(crate) use error::within;
 pub use instance::{Env, Step};
 pub use local::LocalPool;
 pub use observation::{Dtype, Observation};

@@ -24,7 +24,7 @@ pub trait Pool: Send {
     fn observe(&mut self, rows: Rows) -> Result<(), Error>;
 
     /// The current episode of one env.
-    fn episode(&mut self, index: usize) -> Result<&Episode, Error>;
+    fn episode(&self, index: usize) -> Result<&Episode, Error>;
 }
 
 /// Which envs to reset, and how.
@@ -60,10 +60,13 @@ impl Reset {
         (1..num_envs).contains(&self.starts.len())
     }
 
-    /// The envs of a reset that a pool has accepted.
-    pub fn indices(&self, num_envs: usize) -> impl Iterator<Item = usize> {
-        let all = 0..if self.starts.is_empty() { num_envs } else { 0 };
-        all.chain(self.starts.iter().map(|start| start.index as usize))
+    /// The envs of a reset that a pool has accepted, each with its seed if it gets one.
+    pub fn seeds(&self, num_envs: usize) -> impl Iterator<Item = (usize, Option<u64>)> {
+        let all = (0..if self.starts.is_empty() { num_envs } else { 0 }).map(|index| (index, None));
+        let chosen = all.chain(self.starts.iter().map(|start| (start.index as usize, start.seed)));
+        chosen.map(|(index, own)| {
+            (index, own.or(self.seed.map(|seed| seed.wrapping_add(index as u64))))
+        })
     }
 }
 

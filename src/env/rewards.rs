@@ -37,6 +37,13 @@ impl Rewards {
         }
     }
 
+    /// The sum of the rewards of these many steps, apples, crashes and cleared boards.
+    pub fn total(&self, steps: u64, apples: u64, crashes: u64, clears: u64) -> f64 {
+        let parts =
+            [(self.step, steps), (self.apple, apples), (self.crash, crashes), (self.clear, clears)];
+        parts.iter().fold(0.0, |sum, &(reward, count)| sum + reward * count as f64)
+    }
+
     #[inline(always)]
     pub(super) fn of(&self, event: Event) -> f64 {
         self.by_event[event as usize]

@@ -17,7 +17,7 @@ pub struct Settings {
     /// A count, or cells as in "3,4 2,5" [default: the size; 1 with --respawn]
     #[arg(long)]
     pub apples: Option<ApplesSetting>,
-    /// A judge's file, in place of --size and --apples
+    /// A judge's file with the board, in place of --size and --apples
     #[arg(long, value_name = "FILE")]
     pub board: Option<String>,
     /// An eaten apple comes back on a free cell

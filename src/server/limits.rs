@@ -13,6 +13,9 @@ pub struct Limits {
     /// The size of one request
     #[arg(long, value_name = "MIB", default_value_t = Self::default().request_max_mib)]
     pub request_max_mib: u32,
+    /// The runs that may be going at once
+    #[arg(long, value_name = "N", default_value_t = Self::default().runs_max)]
+    pub runs_max: u16,
     /// How long a pool lasts without a request or an open Play stream that has used it
     #[arg(long, value_name = "SECS", default_value_t = Self::default().lease_secs)]
     pub lease_secs: u32,
@@ -26,6 +29,7 @@ impl Default for Limits {
         Self {
             memory_max_mib: 4096,
             request_max_mib: 256,
+            runs_max: 16,
             lease_secs: 2 * 60 * 60,
             connection_threads: None,
         }

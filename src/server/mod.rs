@@ -5,6 +5,7 @@ mod lanes;
 mod limits;
 mod listener;
 mod pools;
+mod run_service;
 mod score_service;
 mod session;
 
@@ -14,6 +15,7 @@ use tonic::service::Routes;
 
 use crate::env::Error;
 use crate::wire::proto::env_service_server::EnvServiceServer;
+use crate::wire::proto::run_service_server::RunServiceServer;
 use crate::wire::proto::score_service_server::ScoreServiceServer;
 use crate::wire::{RESPONSE_MAX_BYTES, proto};
 pub use limits::Limits;
@@ -35,10 +37,13 @@ pub async fn serve(
     let score = ScoreServiceServer::new(score_service::Service::new())
         .max_decoding_message_size(limits.request_max_bytes())
         .max_encoding_message_size(RESPONSE_MAX_BYTES);
+    let run = RunServiceServer::new(run_service::Service::new(limits))
+        .max_decoding_message_size(limits.request_max_bytes());
 
     let (reporter, health) = tonic_health::server::health_reporter();
     reporter.set_serving::<EnvServiceServer<env_service::Service>>().await;
     reporter.set_serving::<ScoreServiceServer<score_service::Service>>().await;
+    reporter.set_serving::<RunServiceServer<run_service::Service>>().await;
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(proto::DESCRIPTORS)
@@ -47,6 +52,7 @@ pub async fn serve(
 
     let routes = Routes::new(env)
         .add_service(score)
+        .add_service(run)
         .add_service(health)
         .add_service(reflection().build_v1()?)
         .add_service(reflection().build_v1alpha()?);

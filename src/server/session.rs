@@ -127,7 +127,7 @@ impl Session {
             return Ok(proto::ResetResponse { batch: self.standing_batch()?, changes: None });
         }
         let mut recorder = ChangeRecorder::for_envs(0);
-        for index in reset.indices(self.spec().num_envs) {
+        for (index, _) in reset.seeds(self.spec().num_envs) {
             recorder.started(index, self.pool.episode(index)?);
         }
         Ok(proto::ResetResponse { batch: None, changes: ChangeRecorder::join([recorder]) })

@@ -6,6 +6,7 @@ mod busy_poll;
 mod changes;
 mod packed;
 mod pool;
+mod run;
 mod score;
 mod settings;
 mod status;

@@ -13,14 +13,20 @@ use serde::de::DeserializeOwned;
 pyo3::import_exception!(gymnasium.error, ResetNeeded);
 
 thread_local! {
-    /// What a signal handler raised while this thread waited in Rust.
+    /// What a signal handler or a callback raised while this thread waited in Rust.
     static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
 }
 
 /// Runs Python's signal handlers, and says whether one raised.
 pub fn interrupted() -> bool {
     let raised = Python::try_attach(|py| py.check_signals().err()).flatten();
-    raised.map(|raised| RAISED.set(Some(raised))).is_some()
+    raised.map(raise_later).is_some()
+}
+
+/// The error that carries a Python exception through Rust, back to [`exception`].
+pub fn raise_later(raised: PyErr) -> Error {
+    RAISED.set(Some(raised));
+    Error::Interrupted
 }
 
 pub fn exception(error: Error) -> PyErr {

@@ -3,6 +3,7 @@
 mod arrays;
 mod convert;
 mod pool;
+mod run;
 mod score;
 
 #[pyo3::pymodule]
@@ -13,6 +14,8 @@ mod native {
 
     #[pymodule_export]
     use crate::pool::PyPool;
+    #[pymodule_export]
+    use crate::run::PyRun;
     #[pymodule_export]
     use crate::score::{read_text, score_many};
 

@@ -1,11 +1,12 @@
 use std::sync::{Mutex, PoisonError};
 
+use dummy_snake::agents::Advisor;
 use dummy_snake::client::RemotePool;
 use dummy_snake::env::{
-    Error, Finals, LocalPool, Pool, PoolSpec, Reset, Rows, Settings, Transcript,
+    Error, Finals, LocalPool, Pool, PoolSpec, Reset, Rows, Settings, Transcript, Workers,
 };
 use dummy_snake::game::Cell;
-use numpy::PyReadonlyArray1;
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -18,6 +19,7 @@ pub struct PyPool {
     /// `None` once closed. Never locked: the mutex only makes the class `Sync`.
     pool: Mutex<Option<Box<dyn Pool>>>,
     spec: PoolSpec,
+    advisor: Advisor,
     /// Of the episode that the `…_one` methods play, unless its apples respawn.
     transcript: Transcript,
 }
@@ -85,7 +87,13 @@ impl PyPool {
                 }
                 None => Box::new(LocalPool::new(spec.clone(), threads)?),
             };
-            Ok(Self { pool: Mutex::new(Some(pool)), spec, transcript: Transcript::default() })
+            let advisor = Advisor::new(spec.num_envs, Workers::new(threads)?);
+            Ok(Self {
+                pool: Mutex::new(Some(pool)),
+                spec,
+                advisor,
+                transcript: Transcript::default(),
+            })
         })
     }
 
@@ -104,7 +112,10 @@ impl PyPool {
 
     fn reset<'py>(&mut self, py: Python<'py>, reset: &Bound<PyAny>) -> PyResult<VectorStep<'py>> {
         let reset: Reset = from_python(reset)?;
-        Ok(self.vector(py, |pool, rows| pool.reset(&reset, rows).map(|()| Finals::default()))?.0)
+        let (step, _) =
+            self.vector(py, |pool, rows| pool.reset(&reset, rows).map(|()| Finals::default()))?;
+        self.advisor.note_reset(&reset);
+        Ok(step)
     }
 
     fn step<'py>(
@@ -139,6 +150,7 @@ impl PyPool {
         let reset: Reset = from_python(reset)?;
         let step = self.single(py, |pool, rows| pool.reset(&reset, rows))?;
         self.transcript = Transcript::default();
+        self.advisor.note_reset(&reset);
         Ok(step)
     }
 
@@ -161,6 +173,18 @@ impl PyPool {
         }
         let episode = Self::opened(&mut self.pool)?.episode(0).map_err(exception)?;
         Ok(self.transcript.game(&episode.board).map_err(exception)?.to_string())
+    }
+
+    fn agent_actions<'py>(
+        &mut self,
+        agent: &Bound<'py, PyAny>,
+        indices: Option<Vec<usize>>,
+    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let (py, kind) = (agent.py(), argument("agent", agent)?);
+        let indices = indices.unwrap_or_else(|| (0..self.spec.num_envs).collect());
+        let (pool, advisor) = (Self::opened(&mut self.pool)?, &mut self.advisor);
+        let actions = detached(py, move || advisor.actions(kind, pool, &indices))?;
+        Ok(PyArray1::from_iter(py, actions.into_iter().map(i64::from)))
     }
 
     /// The snake, apples, heading and time of one env.

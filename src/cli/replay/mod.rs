@@ -10,35 +10,63 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, input};
+use crate::agents::AgentKind;
+use crate::env::Settings;
+use crate::run::Plan;
 use crate::script::{self, Game, GameReader, Notation};
-use playback::{Playback, Scripted};
+use playback::{Playback, Played, Scripted};
 use view::{Pace, View};
 
-/// Show a game as an animation, a trace or a GIF
+/// Show a game, or an agent's episode, as an animation, a trace or a GIF
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   dummy-snake replay game.txt                    # space pauses, q quits
   dummy-snake replay games.txt --game 3 --trace
   dummy-snake replay game.txt --out game.gif
-  echo RRDDL | dummy-snake replay --board board.txt --moves absolute")]
+  echo RRDDL | dummy-snake replay --board board.txt --moves absolute
+  dummy-snake replay --agent expert --size 8 --respawn --seed 3 --out expert.gif")]
 pub struct Arguments {
     /// A judge's file or, with --board, a script; - is stdin
     #[arg(default_value = input::STDIN)]
     file: PathBuf,
-    /// A judge's file with the board to play the script on
-    #[arg(long, value_name = "FILE")]
-    board: Option<PathBuf>,
     /// How the script is written
     #[arg(long, value_enum, default_value_t)]
     moves: Notation,
     /// Which game of a file of many, from 1
     #[arg(long, value_name = "N", conflicts_with = "board")]
     game: Option<NonZero<usize>>,
+    /// Show the episode that this agent plays, in place of a file
+    #[arg(long, requires = "seed", conflicts_with_all = ["file", "moves", "game"])]
+    agent: Option<AgentKind>,
+    /// The episode's seed, as in its row from `run`
+    #[arg(long, requires = "agent")]
+    seed: Option<u64>,
+    /// The episode's level, which its row has too; needed only if the run had --levels
+    #[arg(long, requires = "agent", conflicts_with = "levels")]
+    level: Option<i64>,
     #[command(flatten)]
     view: View,
+    #[command(flatten)]
+    settings: Settings,
 }
 
-pub fn run(Arguments { file, board, moves, game, view }: Arguments) -> Result<(), Failure> {
+pub fn run(
+    Arguments { file, moves, game, agent, seed, level, view, mut settings }: Arguments,
+) -> Result<(), Failure> {
+    if let Some(agent) = agent {
+        if settings.levels.is_some() {
+            return Err(Failure::Message(
+                "give the episode's own --level in place of --levels".into(),
+            ));
+        }
+        settings.levels = level.map(|level| (level, 1));
+        let plan = Plan::new(&input::with_board_text(settings)?, 1, seed)?;
+        return view.show(Played::new(&plan, agent));
+    }
+    let board = settings.board.take().map(PathBuf::from);
+    if settings != Settings::default() {
+        return Err(Failure::Message("settings other than --board need --agent".into()));
+    }
     let game = match board {
         Some(board) if board == file && file == Path::new(input::STDIN) => {
             return Err(Failure::Message("the board and the script cannot both be stdin".into()));

@@ -1,9 +1,11 @@
 use std::iter::Peekable;
 use std::slice;
 
-use crate::env::Step;
+use crate::agents::{AgentKind, Player};
+use crate::env::{Config, Env, Step};
 use crate::game::{Board, Ending};
 use crate::render::Scene;
+use crate::run::Plan;
 use crate::script::{Game, TimedTurn};
 
 /// A game that unfolds one move at a time. A clone goes on in the same way.
@@ -41,6 +43,36 @@ impl Playback for Scripted<'_> {
             let outcome = self.board.advance(due.map_or(heading, |due| heading.turned(due.turn)));
             self.ending = outcome.ending();
             Step { outcome, respawned: None }
+        })
+    }
+}
+
+/// The first episode of a plan, played by an agent.
+#[derive(Clone)]
+pub struct Played<'a> {
+    config: &'a Config,
+    env: Env,
+    player: Player,
+}
+
+impl<'a> Played<'a> {
+    pub fn new(plan: &'a Plan, agent: AgentKind) -> Self {
+        let config = &plan.config;
+        let (mut env, mut player) = (Env::new(config, 1, 0), Player::new(agent, config));
+        plan.start(plan.episodes.start, &mut env, player.agent());
+        Self { config, env, player }
+    }
+}
+
+impl Playback for Played<'_> {
+    fn scene(&self) -> Scene<'_> {
+        Scene { board: &self.env.episode().board, ending: self.env.episode().ending }
+    }
+
+    fn advance(&mut self) -> Option<Step> {
+        (!self.env.episode().has_ended()).then(|| {
+            let heading = self.player.agent().steer(&self.env.episode().board);
+            self.env.step(self.config, heading)
         })
     }
 }

@@ -6,6 +6,7 @@ Importing this package registers `DummySnake-v0` for `gymnasium.make` and `gymna
 import gymnasium
 
 from .env import DummySnakeEnv
+from .running import Statistics, Summary, run
 from .scoring import Score, Scores, score, score_many
 from .settings import Settings
 from .state import Ending, Heading, State
@@ -20,6 +21,9 @@ __all__ = [
     "Scores",
     "Settings",
     "State",
+    "Statistics",
+    "Summary",
+    "run",
     "score",
     "score_many",
 ]

@@ -10,7 +10,7 @@ from typing_extensions import Unpack
 
 from _dummy_snake import native
 
-from .pool import check_options, check_render_mode, check_seed, observation_space
+from .pool import AgentName, check_options, check_render_mode, check_seed, observation_space
 from .settings import Settings, engine_settings, plain
 from .state import State, state_of
 
@@ -64,6 +64,10 @@ class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
     def state(self) -> State:
         """The snake, the apples, the heading and the time."""
         return state_of(self._pool, 0)
+
+    def agent_actions(self, agent: AgentName) -> int:
+        """What a built-in agent would do now. Nothing moves."""
+        return int(self._pool.agent_actions(agent, None)[0])
 
     def export(self) -> str:
         """The episode so far as the text of a judge's file. Not possible with `respawn`."""

@@ -1,14 +1,17 @@
 """What the single and the vector env share: their spaces, and the checks on Python's types."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike, NDArray
 
 from _dummy_snake import native
 
 from .settings import plain
+
+AgentName: TypeAlias = Literal["random", "greedy", "cycle", "expert"]
 
 SEED_MAX = 2**64 - 1
 
@@ -40,3 +43,12 @@ def check_options(options: Mapping[str, Any] | None, allowed: Sequence[str]) -> 
     if unknown := [key for key in options if key not in allowed]:
         raise ValueError(f"options has {unknown}, and may have only {list(allowed)}")
     return options
+
+
+def check_actions(actions: ArrayLike, num_envs: int) -> NDArray[np.int64]:
+    array = np.asarray(actions)
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"actions must be integers, not {array.dtype}")
+    if array.shape != (num_envs,):
+        raise ValueError(f"actions must have shape ({num_envs},), not {array.shape}")
+    return np.ascontiguousarray(array, np.int64)

@@ -12,7 +12,14 @@ from typing_extensions import Unpack
 
 from _dummy_snake import native
 
-from .pool import check_options, check_render_mode, check_seed, observation_space
+from .pool import (
+    AgentName,
+    check_actions,
+    check_options,
+    check_render_mode,
+    check_seed,
+    observation_space,
+)
 from .settings import Settings, engine_settings, plain
 from .state import State, state_of
 
@@ -103,18 +110,10 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
 
     def step(self, actions: ArrayLike) -> Step:
         """Move every env by its action."""
-        step, finals = self._pool.step(self._checked(actions))
+        step, finals = self._pool.step(check_actions(actions, self.num_envs))
         if finals is not None:
             step[4].update(self._final_info(*finals))
         return step
-
-    def _checked(self, actions: ArrayLike) -> NDArray[np.int64]:
-        array = np.asarray(actions)
-        if array.dtype.kind not in "iu":
-            raise TypeError(f"actions must be integers, not {array.dtype}")
-        if array.shape != (self.num_envs,):
-            raise ValueError(f"actions must have shape ({self.num_envs},), not {array.shape}")
-        return np.ascontiguousarray(array, np.int64)
 
     def _final_info(self, indices: NDArray[Any], observations: NDArray[Any], rows: Info) -> Info:
         ended = np.zeros(self.num_envs, np.bool_)
@@ -136,6 +135,12 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
     def state(self, indices: Iterable[int] | None = None) -> list[State]:
         """The snake, the apples, the heading and the time of these envs, or of all."""
         return [state_of(self._pool, index) for index in self._indices(indices)]
+
+    def agent_actions(
+        self, agent: AgentName, indices: Iterable[int] | None = None
+    ) -> NDArray[np.int64]:
+        """What a built-in agent would do now in these envs, or in all. Nothing moves."""
+        return self._pool.agent_actions(agent, None if indices is None else self._indices(indices))
 
     def _indices(self, indices: Iterable[int] | None) -> list[int]:
         chosen: list[int] = plain(list(range(self.num_envs) if indices is None else indices))

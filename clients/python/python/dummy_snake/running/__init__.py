@@ -1,0 +1,65 @@
+"""Many episodes, with a built-in agent or a policy: here, on a server or on a Dask cluster."""
+
+import os
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+from typing_extensions import Unpack
+
+from _dummy_snake import native
+
+from ..pool import AgentName, check_seed
+from ..settings import Settings, engine_settings
+from .cluster import play_on_cluster
+from .job import Job, Policy, Records
+from .rows import open_rows, uninterrupted
+from .summary import Statistics, Summary, summary_of
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+__all__ = ["Policy", "Statistics", "Summary", "run"]
+
+
+def run(
+    agent: AgentName | Policy,
+    episodes: int = 1000,
+    *,
+    seed: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    client: "Client | None" = None,
+    address: str | None = None,
+    threads: int | None = None,
+    num_envs: int = 256,
+    **settings: Unpack[Settings],
+) -> Summary:
+    """Play `episodes` episodes, where episode i is the first episode of the seed `seed + i`.
+
+    `agent` is the name of a built-in agent, or a function `policy(observations, info) -> actions`
+    that is shown up to `num_envs` envs at a time. `out` gets a row an episode, as .csv, .jsonl or
+    .parquet. `client` spreads the episodes over a Dask cluster, with the same results.
+
+    After Ctrl-C the file is valid, and the `KeyboardInterrupt` has the `summary` of its rows.
+    """
+    engine = engine_settings(settings)
+    whole = native.Run(engine, 0, episodes, check_seed(seed))
+    job = Job(agent, engine, whole.seed, out is not None, address, threads, num_envs)
+    with ExitStack() as stack:
+        write = None if out is None else stack.enter_context(open_rows(out, overwrite, whole))
+
+        def sink(totals: dict[str, Any], records: Records) -> None:
+            with uninterrupted():
+                if write is not None:
+                    write(records)
+                whole.add(totals)
+
+        try:
+            if client is None:
+                job.play(0, episodes, sink)
+            else:
+                play_on_cluster(client, job, episodes, sink)
+        except KeyboardInterrupt as interrupt:
+            interrupt.summary = summary_of(whole)  # type: ignore[attr-defined]
+            raise
+    return summary_of(whole)

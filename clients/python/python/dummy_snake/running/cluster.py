@@ -1,0 +1,66 @@
+"""Spreads a run over a Dask cluster, in ranges of episodes.
+
+A range depends only on its numbers, so Dask can play a lost one again with the same result.
+"""
+
+import time
+from collections import deque
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .job import Job, Records, Sink
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+TASK_SECS = 0.5
+TASK_MAX_RECORDS = 250_000
+GROWTH_MAX = 16
+PENDING_TASKS_A_THREAD = 3
+
+
+def play_on_cluster(client: "Client", job: Job, episodes: int, sink: Sink) -> None:
+    dask: Any = client
+    # Dask has a task for each core. As a task's result, a large policy travels once and is not
+    # lost with a worker.
+    shared_job = dask.submit(_Parcel(replace(job, threads=job.threads or 1)), pure=False)
+    pending: deque[tuple[int, Future[Any]]] = deque()
+    first, rounds = 0, 1
+    try:
+        while first < episodes or pending:
+            threads = max(sum(dask.nthreads().values()), 1)
+            while first < episodes and len(pending) < PENDING_TASKS_A_THREAD * threads:
+                count = min(rounds * job.round_episodes, episodes - first)
+                pending.append((count, dask.submit(_play, shared_job, first, count, pure=False)))
+                first += count
+            count, task = pending.popleft()
+            totals, records, seconds = task.result()
+            sink(totals, records)
+            fitting = count * min(TASK_SECS / seconds, GROWTH_MAX)
+            fitting = min(fitting, TASK_MAX_RECORDS) if job.keep_records else fitting
+            rounds = max(int(fitting) // job.round_episodes, 1)
+    finally:
+        dask.cancel([shared_job, *(task for _, task in pending)])
+
+
+class _Parcel:
+    """Gives back a job. Dask would take one apart if it were an argument."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def __call__(self) -> Job:
+        return self.job
+
+
+def _play(job: Job, first: int, count: int) -> tuple[dict[str, Any], Records, float]:
+    began, part, parts = time.perf_counter(), job.part(first, count), []
+
+    def gather(totals: dict[str, Any], records: Records) -> None:
+        part.add(totals)
+        parts.append(records if job.keep_records else records[:0])
+
+    job.play(first, count, gather)
+    return part.totals, np.concatenate(parts), time.perf_counter() - began

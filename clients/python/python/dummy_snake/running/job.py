@@ -1,0 +1,85 @@
+"""Plays ranges of a run's episodes, wherever it is sent."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from _dummy_snake import native
+
+from ..pool import AgentName, check_actions
+
+Policy: TypeAlias = Callable[[NDArray[Any], dict[str, Any]], ArrayLike]
+Records: TypeAlias = NDArray[np.int64]
+"""One row an episode: its level, steps, apples and ending."""
+Sink: TypeAlias = Callable[[dict[str, Any], Records], None]
+
+EPISODES_AN_ENV = 4
+"""In one round. More would waste fewer steps at its end, and leave a cluster fewer to share."""
+
+
+@dataclass(frozen=True)
+class Job:
+    agent: AgentName | Policy
+    settings: dict[str, Any]
+    seed: int
+    keep_records: bool
+    address: str | None
+    threads: int | None
+    num_envs: int
+
+    def __post_init__(self) -> None:
+        if not callable(self.agent) and self.agent not in get_args(AgentName):
+            names = list(get_args(AgentName))
+            raise ValueError(f"agent must be a function or one of {names}, not {self.agent!r}")
+        if not isinstance(self.num_envs, int | np.integer) or self.num_envs < 1:
+            raise ValueError(f"num_envs must be an integer of at least 1, not {self.num_envs!r}")
+
+    @property
+    def round_episodes(self) -> int:
+        """Ranges start at multiples of this, so a policy sees the same batches wherever it runs."""
+        return EPISODES_AN_ENV * int(self.num_envs) if callable(self.agent) else 1
+
+    def part(self, first: int, count: int) -> native.Run:
+        return native.Run(self.settings, first, count, self.seed)
+
+    def play(self, first: int, count: int, sink: Sink) -> None:
+        """Give `sink` the totals and the records of these episodes, in order and in parts."""
+        part = self.part(first, count)
+        if not callable(self.agent):
+            part.play(self.agent, self.keep_records, self.threads, self.address, sink)
+            return
+        for start in range(first, first + count, self.round_episodes):
+            episodes = range(start, min(start + self.round_episodes, first + count))
+            records = self._play_round(self.agent, part, episodes)
+            sink(native.Run.totals_of(records), records)
+
+    def _play_round(self, policy: Policy, part: native.Run, episodes: range) -> Records:
+        """An env whose episode ends takes the next. Once none is left, its steps are ignored."""
+        num_envs = min(self.num_envs, len(episodes))
+        records = np.empty((len(episodes), 4), np.int64)
+        playing = np.full(num_envs, -1)
+        upcoming = iter(range(len(episodes)))
+
+        def start(env: int) -> dict[str, Any] | None:
+            playing[env] = row = next(upcoming, -1)
+            if row < 0:
+                return None
+            seed, level = part.start_of(episodes[row])
+            return {"index": env, "seed": seed, "level": level}
+
+        pool = native.Pool(self.settings, num_envs, "NextStep", self.address, self.threads)
+        with closing(pool):
+            observations, *_, info = pool.reset({"starts": list(map(start, range(num_envs)))})
+            while playing.max() >= 0:
+                actions = check_actions(policy(observations, info), num_envs)
+                (observations, _, terminated, truncated, info), _ = pool.step(actions)
+                ended = np.flatnonzero((terminated | truncated) & (playing >= 0))
+                columns = info["level"], info["time"], info["length"] - 1, info["ending"]
+                records[playing[ended]] = np.stack([column[ended] for column in columns], axis=1)
+                if starts := list(filter(None, map(start, ended.tolist()))):
+                    observations, *_, info = pool.reset({"starts": starts})
+        return records

@@ -1,0 +1,47 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Agent, Cycle, Expert, Greedy, Random};
+use crate::env::Config;
+
+/// The built-in agents, by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum AgentKind {
+    /// Any action, with equal chances
+    Random,
+    /// The shortest safe path to the nearest apple
+    Greedy,
+    /// A Hamiltonian cycle with shortcuts
+    Cycle,
+    /// Clears or fills the board in few steps
+    Expert,
+}
+
+/// Any built-in agent.
+#[derive(Clone)]
+pub enum Player {
+    Random(Random),
+    Greedy(Greedy),
+    Cycle(Cycle),
+    Expert(Box<Expert>),
+}
+
+impl Player {
+    pub fn new(kind: AgentKind, config: &Config) -> Self {
+        match kind {
+            AgentKind::Random => Self::Random(Random::new(config.actions)),
+            AgentKind::Greedy => Self::Greedy(Greedy::new(config)),
+            AgentKind::Cycle => Self::Cycle(Cycle::new(config)),
+            AgentKind::Expert => Self::Expert(Box::new(Expert::new(config))),
+        }
+    }
+
+    pub fn agent(&mut self) -> &mut dyn Agent {
+        match self {
+            Self::Random(agent) => agent,
+            Self::Greedy(agent) => agent,
+            Self::Cycle(agent) => agent,
+            Self::Expert(agent) => &mut **agent,
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Headless episodes with a built-in agent, on all cores.
+//!
+//! ```
+//! use dummy_snake::agents::AgentKind;
+//! use dummy_snake::env::{Error, Settings};
+//! use dummy_snake::run::{Plan, Totals};
+//!
+//! let plan = Plan::new(&Settings::default(), 100, Some(0))?;
+//! let mut totals = Totals::default();
+//! plan.play(AgentKind::Greedy, 2, false, |part| part.totals, |part| {
+//!     totals.add(&part.unwrap_or_default());
+//!     Ok::<(), Error>(())
+//! })?;
+//! assert_eq!(totals.episodes(), 100);
+//! # Ok::<(), Error>(())
+//! ```
+
+mod plan;
+mod play;
+mod rows;
+mod summary;
+mod totals;
+
+pub use plan::{EPISODES_MAX, Plan};
+pub use play::{Part, Record};
+pub use rows::RowFormat;
+pub use summary::{Endings, Statistics, Summary};
+pub use totals::{Tally, Totals};
