@@ -7,6 +7,7 @@ mod greedy;
 mod kind;
 mod random;
 mod sighting;
+pub mod solver;
 
 pub use advisor::Advisor;
 pub use cycle::Cycle;

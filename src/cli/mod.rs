@@ -8,6 +8,7 @@ mod replay;
 mod run;
 mod score;
 mod serve;
+mod solve;
 mod spreadsheet;
 
 use std::ffi::OsString;
@@ -29,6 +30,7 @@ enum Command {
     Serve(serve::Arguments),
     Score(score::Arguments),
     Run(run::Arguments),
+    Solve(solve::Arguments),
     Replay(replay::Arguments),
     Board(board::Arguments),
 }
@@ -46,6 +48,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Serve(arguments) => serve::run(arguments),
         Command::Score(arguments) => score::run(arguments),
         Command::Run(arguments) => run::run(arguments),
+        Command::Solve(arguments) => solve::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Board(arguments) => board::run(arguments),
     };

@@ -3,6 +3,7 @@
 mod command;
 mod episodes;
 mod golden;
+mod greedy;
 mod grpc;
 mod grpc_limits;
 mod grpc_score;
@@ -14,5 +15,6 @@ mod rules;
 mod score_batches;
 mod score_input;
 mod score_reader;
+mod solver;
 mod support;
 mod uniformity;

@@ -5,6 +5,7 @@ mod convert;
 mod pool;
 mod run;
 mod score;
+mod solve;
 
 #[pyo3::pymodule]
 mod native {
@@ -18,6 +19,8 @@ mod native {
     use crate::run::PyRun;
     #[pymodule_export]
     use crate::score::{read_text, score_many};
+    #[pymodule_export]
+    use crate::solve::solve;
 
     #[pyfunction]
     fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {

@@ -141,6 +141,17 @@ def test_ctrl_c_interrupts_a_blocked_call_and_its_reply_is_never_read(own_server
         assert_same(rollout(envs), expected)
 
 
+@pytest.mark.usefixtures("gil_moves_only_when_released", "ctrl_c_raises")
+def test_solve_releases_the_gil_and_obeys_ctrl_c():
+    thread = once_the_gil_is_released(lambda: os.kill(os.getpid(), signal.SIGINT))
+    started = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        dummy_snake.solve(size=100, apples=500, level=0, time_limit=PATIENCE_SECS)
+    thread.join()
+    # Python would also raise it after a search that ran to its limit.
+    assert time.monotonic() - started < PATIENCE_SECS
+
+
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_ends_the_server_with_an_idle_stream_open(own_server, ending):
     with closing(gym.make_vec(ENV_ID, 1, address=own_server.address)) as envs:

@@ -9,6 +9,7 @@ from .env import DummySnakeEnv
 from .running import Statistics, Summary, run
 from .scoring import Score, Scores, score, score_many
 from .settings import Settings
+from .solving import Solution, solve
 from .state import Ending, Heading, State
 from .vector import DummySnakeVectorEnv
 
@@ -20,12 +21,14 @@ __all__ = [
     "Score",
     "Scores",
     "Settings",
+    "Solution",
     "State",
     "Statistics",
     "Summary",
     "run",
     "score",
     "score_many",
+    "solve",
 ]
 
 gymnasium.register(

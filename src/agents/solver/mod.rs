@@ -1,0 +1,127 @@
+//! The script that clears a fixed board in the fewest steps.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use dummy_snake::agents::solver;
+//! use dummy_snake::game::Layout;
+//!
+//! let layout = Layout::new(6, [(3, 4), (2, 5)])?;
+//! let solution = solver::solve(&layout, Duration::MAX, || false)?;
+//! assert_eq!((solution.steps(), solution.is_shortest()), (7, true));
+//! # Ok::<(), dummy_snake::env::Error>(())
+//! ```
+
+mod beam;
+mod clock;
+mod distance;
+mod exact;
+mod orders;
+mod sweep;
+mod tour;
+mod tree;
+
+use std::time::Duration;
+
+use crate::env::Error;
+use crate::game::{Cell, Heading, Layout, Turn};
+use crate::script::{Game, Script};
+use clock::{Clock, Stop};
+use exact::Exact;
+use tour::Tours;
+use tree::Tree;
+
+pub const TIME_LIMIT_DEFAULT_SECS: f64 = 5.0;
+/// Tours and trees take time in the square of the apples. Beyond this only the sweep is made.
+const APPLES_MAX: usize = 20_000;
+
+/// Moves that clear a board, and how far from the fewest they can be.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Solution {
+    moves: Vec<Heading>,
+    lower_bound: u32,
+}
+
+impl Solution {
+    /// The second in which the last apple is eaten, or 0 on a board without apples.
+    pub fn steps(&self) -> u32 {
+        self.moves.len() as u32
+    }
+
+    /// No script clears the board in fewer steps than this.
+    pub fn lower_bound(&self) -> u32 {
+        self.lower_bound
+    }
+
+    /// Whether it is proved that no script is shorter.
+    pub fn is_shortest(&self) -> bool {
+        self.steps() == self.lower_bound
+    }
+
+    /// One relative action a step.
+    pub fn actions(&self) -> impl Iterator<Item = Turn> {
+        let before = [Heading::START].into_iter().chain(self.moves.iter().copied());
+        before.zip(&self.moves).map(|(before, &after)| before.turn_towards(after))
+    }
+
+    /// The judge's file, given the layout that was solved.
+    pub fn game(&self, layout: Layout) -> Game {
+        let script = Script::new((0..).zip(self.actions()));
+        Game { layout, script: script.expect("no solution is longer than a sweep") }
+    }
+}
+
+/// Checks a time limit in seconds. Infinity means none.
+pub fn time_limit(secs: f64) -> Result<Duration, Error> {
+    if secs >= 0.0 {
+        Ok(Duration::try_from_secs_f64(secs).unwrap_or(Duration::MAX))
+    } else {
+        Err(Error::Invalid(format!("the time limit must be at least 0 seconds, not {secs}")))
+    }
+}
+
+/// Searches until a script is proved shortest or the time is up. The only error is
+/// [`Error::Interrupted`], once `interrupted` says so; it is asked about 50 times a second.
+pub fn solve(
+    layout: &Layout,
+    time_limit: Duration,
+    mut interrupted: impl FnMut() -> bool,
+) -> Result<Solution, Error> {
+    let mut clock = Clock::new(time_limit, &mut interrupted);
+    let lower_bound = distance::plain_bound(Cell::START, layout.apples().iter().copied());
+    let mut best = Solution { moves: sweep::sweep(layout), lower_bound };
+    match improve(layout, &mut best, &mut clock) {
+        Ok(()) | Err(Stop::TimeUp) => Ok(best),
+        Err(Stop::Interrupted) => Err(Error::Interrupted),
+    }
+}
+
+/// Works on the script and on the bound in turn, with twice the effort in each round. Effort is
+/// counted and not timed, so a proved answer is the same on every machine.
+fn improve(layout: &Layout, best: &mut Solution, clock: &mut Clock) -> Result<(), Stop> {
+    if best.is_shortest() || layout.apples().len() > APPLES_MAX {
+        return Ok(());
+    }
+    // The order in which a file lists its apples must not change the answer.
+    let mut apples = layout.apples().to_vec();
+    apples.sort_unstable();
+    let mut tours = Tours::new(&apples, clock)?;
+    let mut tree = Tree::new(&apples);
+    let mut exact = None;
+    let mut effort = 1;
+    loop {
+        tree.tighten(best, effort, clock)?;
+        let order = tours.anneal(effort, clock)?;
+        if let Some(moves) = beam::follow(layout, &order, effort, best.steps(), clock)? {
+            best.moves = moves;
+        }
+        if apples.len() <= exact::APPLES_MAX {
+            let exact = exact.get_or_insert_with(|| Exact::new(layout, tree.clone()));
+            exact.deepen(best, effort, clock)?;
+        }
+        if best.is_shortest() {
+            return Ok(());
+        }
+        effort = (2 * effort).min(1 << 24);
+    }
+}
