@@ -16,7 +16,8 @@ pub struct Limits {
     /// The runs that may be going at once
     #[arg(long, value_name = "N", default_value_t = Self::default().runs_max)]
     pub runs_max: u16,
-    /// How long a pool lasts without a request or an open Play stream that has used it
+    /// How long a pool lasts without a request or an open Play stream that has used it, and
+    /// how long a run waits for a client that does not read
     #[arg(long, value_name = "SECS", default_value_t = Self::default().lease_secs)]
     pub lease_secs: u32,
     /// The threads that connections are spread over [default: one a core]

@@ -2,7 +2,8 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use futures_util::{Stream, stream};
+use futures_util::{Stream, StreamExt, stream};
+use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, mpsc};
 use tonic::{Request, Response, Status};
 
@@ -15,10 +16,10 @@ use crate::wire::proto::{self, run_service_server::RunService};
 
 /// Without records, results are gathered for this long before they are sent.
 const REPORT_INTERVAL: Duration = Duration::from_millis(200);
-/// A client that does not read holds this many responses, and then its run waits.
+/// A client that does not read holds this many responses, and then its run waits for one lease.
 const QUEUED_RESPONSES: usize = 4;
 
-type Outbox = mpsc::Sender<Result<proto::RunResponse, Status>>;
+type Outbox = mpsc::Sender<proto::RunResponse>;
 
 pub struct Service {
     limits: Limits,
@@ -48,13 +49,15 @@ impl RunService for Service {
         let records = request.get_ref().records;
         let (plan, agent) = off_thread(|| request.into_inner().unpack()).await?;
         let (outbox, mut responses) = mpsc::channel(QUEUED_RESPONSES);
-        tokio::task::spawn_blocking(move || {
-            let last = play(&plan, agent, records, &outbox);
+        let lease = self.limits.lease();
+        let playing = tokio::task::spawn_blocking(move || {
             // Free before the client hears of the end, since it may ask again at once.
-            drop(slot);
-            outbox.blocking_send(last.map_err(Status::from)).ok();
+            let _slot = slot;
+            play(&plan, agent, records, &outbox, lease)
         });
-        Ok(Response::new(Box::pin(stream::poll_fn(move |context| responses.poll_recv(context)))))
+        let last = async { playing.await.map_err(|error| Status::internal(error.to_string()))? };
+        let responses = stream::poll_fn(move |context| responses.poll_recv(context));
+        Ok(Response::new(Box::pin(responses.map(Ok).chain(stream::once(last)))))
     }
 }
 
@@ -64,7 +67,9 @@ fn play(
     agent: AgentKind,
     records: bool,
     outbox: &Outbox,
-) -> Result<proto::RunResponse, Error> {
+    lease: Duration,
+) -> Result<proto::RunResponse, Status> {
+    let runtime = Handle::current();
     let mut unsent = Part { first_episode: plan.episodes.start, ..Part::default() };
     let (mut totals, mut last_sent) = (Totals::default(), Instant::now());
     plan.play(agent, cores(), records, std::convert::identity, |part| {
@@ -74,12 +79,16 @@ fn play(
             unsent.records = part.records;
         }
         if !unsent.records.is_empty() || last_sent.elapsed() >= REPORT_INTERVAL {
-            outbox.blocking_send(Ok((&unsent).into())).ok();
+            runtime.block_on(outbox.send_timeout((&unsent).into(), lease)).map_err(|_| {
+                Status::deadline_exceeded(format!(
+                    "the run was given up, since its results lay unread for {lease:?} (--lease-secs)"
+                ))
+            })?;
             unsent =
                 Part { first_episode: plan.episodes.start + totals.episodes(), ..Part::default() };
             last_sent = Instant::now();
         }
-        if outbox.is_closed() { Err(Error::Interrupted) } else { Ok(()) }
+        if outbox.is_closed() { Err(Status::from(Error::Interrupted)) } else { Ok(()) }
     })?;
     Ok(proto::RunResponse { summary: Some(proto::Summary::new(plan, &totals)), ..(&unsent).into() })
 }

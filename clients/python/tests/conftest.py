@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 import gymnasium as gym
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("runs", "support")
 
 from support import ENV_ID, serving  # noqa: E402
 

@@ -7,7 +7,7 @@ import shutil
 import sys
 
 import pytest
-from support import ROOT, output_of
+from support import COMMAND, ROOT, output_of
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 
@@ -19,11 +19,19 @@ def test_the_raw_grpc_agent_clears_boards(server):
     assert cleared > episodes / 2
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/solver.md"])
-def test_the_python_of_a_page_runs(server, page):
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/solver.md", "docs/runs.md"])
+def test_the_python_of_a_page_runs(server, page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     assert blocks
-    output_of(sys.executable, "-c", "\n".join(blocks).replace(DEFAULT_ADDRESS, server.address))
+    script = "\n".join(blocks).replace(DEFAULT_ADDRESS, server.address)
+    output_of(sys.executable, "-c", script, cwd=tmp_path)
+
+
+def test_the_commands_of_the_runs_page_work_and_print_the_summary_shown(tmp_path):
+    page = (ROOT / "docs/runs.md").read_text("utf-8")
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    output = output_of("bash", "-ec", script.replace("dummy-snake", COMMAND), cwd=tmp_path)
+    assert output.startswith(re.search(r"```text\n(.*?)```", page, re.DOTALL)[1])
 
 
 def shown_part(actual, shown):
@@ -44,7 +52,7 @@ def test_the_grpcurl_commands_print_what_the_docs_show(server):
     script = "printf '\\0'\n".join(command for command, _ in examples)
     assert script.count("grpcurl -") == page.count("grpcurl -")
     assert not re.search(r" -(proto|import-path)", script)
-    for method in ("Create", "Reset", "Step", "Observe", "Close", "Play", "Score"):
+    for method in ("Create", "Reset", "Step", "Observe", "Close", "Play", "Score", "Run"):
         assert f"Service/{method}" in script
 
     environment = {**os.environ, "SERVER": server.address}

@@ -79,14 +79,14 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let row_format = file.as_ref().map(RowsFile::format);
     let digest = |part: Part| {
         let rows = row_format.map(|format| format.text(&plan, part.first_episode, &part.records));
-        (part.totals, rows)
+        (part.totals, rows.unwrap_or_default())
     };
     let mut totals = Totals::default();
-    let mut sink = |digested: Option<(Totals, Option<Vec<u8>>)>| {
-        if let Some((part, rows)) = digested {
-            file.as_mut().zip(rows).map_or(Ok(()), |(file, rows)| file.append(&rows))?;
-            totals.add(&part);
-        }
+    let mut sink = |digested: Option<(Totals, Vec<u8>)>| {
+        // Even with no rows yet, so that Ctrl-C leaves a file and a bad path shows early.
+        let (part, rows) = digested.unwrap_or_default();
+        file.as_mut().map_or(Ok(()), |file| file.append(&rows))?;
+        totals.add(&part);
         progress.set_position(totals.episodes());
         if interrupted.load(Relaxed) { Err(Failure::from(Error::Interrupted)) } else { Ok(()) }
     };

@@ -51,4 +51,4 @@ def check_actions(actions: ArrayLike, num_envs: int) -> NDArray[np.int64]:
         raise TypeError(f"actions must be integers, not {array.dtype}")
     if array.shape != (num_envs,):
         raise ValueError(f"actions must have shape ({num_envs},), not {array.shape}")
-    return np.ascontiguousarray(array, np.int64)
+    return np.ascontiguousarray(array if array.flags.aligned else array.copy(), np.int64)

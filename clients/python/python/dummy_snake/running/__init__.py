@@ -1,7 +1,7 @@
 """Many episodes, with a built-in agent or a policy: here, on a server or on a Dask cluster."""
 
 import os
-from contextlib import ExitStack
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from typing_extensions import Unpack
@@ -12,7 +12,7 @@ from ..pool import AgentName, check_seed
 from ..settings import Settings, engine_settings
 from .cluster import play_on_cluster
 from .job import Job, Policy, Records
-from .rows import open_rows, uninterrupted
+from .rows import RowsFile, uninterrupted
 from .summary import Statistics, Summary, summary_of
 
 if TYPE_CHECKING:
@@ -45,21 +45,21 @@ def run(
     engine = engine_settings(settings)
     whole = native.Run(engine, 0, episodes, check_seed(seed))
     job = Job(agent, engine, whole.seed, out is not None, address, threads, num_envs)
-    with ExitStack() as stack:
-        write = None if out is None else stack.enter_context(open_rows(out, overwrite, whole))
+    rows = None if out is None else RowsFile(out, overwrite, whole)
 
-        def sink(totals: dict[str, Any], records: Records) -> None:
-            with uninterrupted():
-                if write is not None:
-                    write(records)
-                whole.add(totals)
+    def sink(totals: dict[str, Any], records: Records) -> None:
+        with uninterrupted():
+            if rows is not None:
+                rows.append(records)
+            whole.add(totals)
 
-        try:
+    try:
+        with nullcontext() if rows is None else rows:
             if client is None:
                 job.play(0, episodes, sink)
             else:
                 play_on_cluster(client, job, episodes, sink)
-        except KeyboardInterrupt as interrupt:
-            interrupt.summary = summary_of(whole)  # type: ignore[attr-defined]
-            raise
+    except KeyboardInterrupt as interrupt:
+        interrupt.summary = summary_of(whole)  # type: ignore[attr-defined]
+        raise
     return summary_of(whole)

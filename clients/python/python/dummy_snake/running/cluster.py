@@ -22,10 +22,13 @@ PENDING_TASKS_A_THREAD = 3
 
 
 def play_on_cluster(client: "Client", job: Job, episodes: int, sink: Sink) -> None:
+    if not hasattr(client, "nthreads"):
+        raise TypeError(f"client must be a distributed.Client, not {client!r}")
     dask: Any = client
     # Dask has a task for each core. As a task's result, a large policy travels once and is not
     # lost with a worker.
-    shared_job = dask.submit(_Parcel(replace(job, threads=job.threads or 1)), pure=False)
+    job = replace(job, threads=1) if job.threads is None else job
+    shared_job = dask.submit(_Parcel(job), pure=False)
     pending: deque[tuple[int, Future[Any]]] = deque()
     first, rounds = 0, 1
     try:
@@ -37,7 +40,8 @@ def play_on_cluster(client: "Client", job: Job, episodes: int, sink: Sink) -> No
                 first += count
             count, task = pending.popleft()
             totals, records, seconds = task.result()
-            sink(totals, records)
+            # An array that Dask has sent may be misaligned, which the engine refuses.
+            sink(totals, records.copy())
             fitting = count * min(TASK_SECS / seconds, GROWTH_MAX)
             fitting = min(fitting, TASK_MAX_RECORDS) if job.keep_records else fitting
             rounds = max(int(fitting) // job.round_episodes, 1)
@@ -49,7 +53,7 @@ class _Parcel:
     """Gives back a job. Dask would take one apart if it were an argument."""
 
     def __init__(self, job: Job) -> None:
-        self.job = job
+        self.job, self.__name__ = job, "dummy_snake_job"
 
     def __call__(self) -> Job:
         return self.job

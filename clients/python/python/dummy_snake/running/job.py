@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from _dummy_snake import native
 
 from ..pool import AgentName, check_actions
+from ..settings import plain
 
 Policy: TypeAlias = Callable[[NDArray[Any], dict[str, Any]], ArrayLike]
 Records: TypeAlias = NDArray[np.int64]
@@ -35,7 +36,7 @@ class Job:
         if not callable(self.agent) and self.agent not in get_args(AgentName):
             names = list(get_args(AgentName))
             raise ValueError(f"agent must be a function or one of {names}, not {self.agent!r}")
-        if not isinstance(self.num_envs, int | np.integer) or self.num_envs < 1:
+        if type(plain(self.num_envs)) is not int or self.num_envs < 1:
             raise ValueError(f"num_envs must be an integer of at least 1, not {self.num_envs!r}")
 
     @property

@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+
 from _dummy_snake import native
 
 from .job import Records
@@ -35,31 +37,46 @@ def uninterrupted() -> Iterator[None]:
         handler(signal.SIGINT, None)
 
 
-@contextmanager
-def open_rows(
-    out: str | os.PathLike[str], overwrite: bool, run: native.Run
-) -> Iterator[Callable[[Records], None]]:
-    """Give a function that writes the records that follow those that `run` has been told of."""
-    path = Path(out)
-    suffix = path.suffix.lower()
-    if suffix not in FORMATS:
-        raise ValueError(f"out must name a .csv, .jsonl or .parquet file, not {str(path)!r}")
-    if not overwrite and os.path.lexists(path):
-        raise FileExistsError(f"{str(path)!r} exists; pass overwrite=True to replace it")
-    header = native.Run.header(FORMATS[suffix])
-    writer = _parquet_writer() if suffix == ".parquet" else _text_writer
-    with ExitStack() as stack:
-        write: Write | None = None
+class RowsFile:
+    """Made once there are results, so that a run that is refused leaves an old file as it was."""
 
-        def write_records(records: Records) -> None:
-            nonlocal write
-            # Opened once there are results, so that a run that fails leaves an old file as it was.
-            if write is None:
-                file = stack.enter_context(path.open("wb" if overwrite else "xb"))
-                write = stack.enter_context(contextmanager(writer)(file, header))
-            write(run.rows(FORMATS[suffix], records))
+    def __init__(self, out: str | os.PathLike[str], overwrite: bool, run: native.Run) -> None:
+        path = Path(out)
+        suffix = path.suffix.lower()
+        if suffix not in FORMATS:
+            raise ValueError(f"out must name a .csv, .jsonl or .parquet file, not {str(path)!r}")
+        if not isinstance(overwrite, bool | np.bool_):
+            raise TypeError(f"overwrite must be True or False, not {overwrite!r}")
+        if path.is_dir():
+            raise IsADirectoryError(f"{str(path)!r} is a folder; name a file")
+        if not path.parent.is_dir():
+            raise FileNotFoundError(f"there is no folder {str(path.parent)!r}")
+        if not overwrite and os.path.lexists(path):
+            raise FileExistsError(f"{str(path)!r} exists; pass overwrite=True to replace it")
+        self._path, self._overwrite, self._run = path.absolute(), overwrite, run
+        self._format = FORMATS[suffix]
+        self._writer = contextmanager(_parquet_writer() if suffix == ".parquet" else _text_writer)
+        self._opened = ExitStack()
+        self._write: Write | None = None
 
-        yield write_records
+    def append(self, records: Records) -> None:
+        """Write the records that follow those that the run has been told of."""
+        self._open()(self._run.rows(self._format, records))
+
+    def _open(self) -> Write:
+        if self._write is None:
+            file = self._opened.enter_context(self._path.open("wb" if self._overwrite else "xb"))
+            header = native.Run.header(self._format)
+            self._write = self._opened.enter_context(self._writer(file, header))
+        return self._write
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        with uninterrupted(), self._opened:
+            if isinstance(error, KeyboardInterrupt):
+                self._open()
 
 
 def _text_writer(file: BinaryIO, header: bytes) -> Iterator[Write]:
@@ -83,8 +100,9 @@ def _parquet_writer() -> Callable[[BinaryIO, bytes], Iterator[Write]]:
         unwritten = bytearray()
 
         def flush() -> None:
-            table = csv.read_csv(pa.BufferReader(header + unwritten), convert_options=options)
-            groups.write_table(table)
+            # Not `read_csv`, which takes Ctrl-C for itself and gives up.
+            reader = csv.open_csv(pa.BufferReader(header + unwritten), convert_options=options)
+            groups.write_table(reader.read_all())
             unwritten.clear()
 
         def write(rows: bytes) -> None:

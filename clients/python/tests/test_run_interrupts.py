@@ -1,0 +1,120 @@
+"""Runs that end early, and what a terminal shows of one."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from runs import assert_sums_up, read_rows, wait_until, wanderer
+from support import COMMAND, PATIENCE_SECS, running, serving
+from test_terminal import read_until
+
+import dummy_snake
+
+ENDLESS = COMMAND, "run", "--agent", "greedy", "--episodes", str(10**12), "--format", "json"
+ONE_LONG = COMMAND, "run", "--agent", "cycle", "--size", "1024", "--respawn", "--format", "json"
+SCRIPT = """
+import dataclasses, json, sys
+import dummy_snake
+agent = lambda observations, info: info["action_mask"].argmax(axis=1)
+try:
+    dummy_snake.run(**{"agent": agent, "episodes": 10**12, **json.loads(sys.argv[1])})
+except KeyboardInterrupt as interrupt:
+    print(json.dumps(dataclasses.asdict(interrupt.summary)))
+"""
+
+
+def interrupted(command, is_ready, number=signal.SIGINT):
+    """The exit status and the summary."""
+    with running(*command) as process:
+        wait_until(is_ready)
+        process.send_signal(number)
+        output, _ = process.communicate(timeout=PATIENCE_SECS)
+        return process.returncode, json.loads(output)
+
+
+def has_rows(path):
+    return lambda: path.exists() and path.stat().st_size > 1000
+
+
+@pytest.mark.parametrize(
+    ("name", "number"), [("rows.csv", signal.SIGINT), ("rows.jsonl", signal.SIGTERM)]
+)
+def test_an_interrupted_command_sums_up_the_rows_of_its_file(tmp_path, address, name, number):
+    path, where = tmp_path / name, ["--server", address] if address else []
+    status, summary = interrupted([*ENDLESS, *where, "--out", path], has_rows(path), number)
+    assert status == 1
+    assert summary["episodes"] > 0
+    assert_sums_up(summary, read_rows(path))
+
+
+def test_ctrl_c_in_the_commands_first_episode_leaves_a_file_without_rows(tmp_path, address):
+    path, where = tmp_path / "rows.csv", ["--server", address] if address else []
+    status, summary = interrupted([*ONE_LONG, *where, "--out", path], path.exists)
+    assert (status, summary["episodes"], summary["mean_steps"], read_rows(path)) == (1, 0, None, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("rows.parquet", {"agent": "greedy"}), ("rows.jsonl", {})]
+)
+def test_ctrl_c_in_python_carries_the_summary_of_the_file(tmp_path, address, name, options):
+    path = tmp_path / name
+    options = json.dumps({**options, "out": str(path), "address": address})
+    status, summary = interrupted([sys.executable, "-c", SCRIPT, options], path.exists)
+    assert status == 0
+    assert_sums_up(summary, read_rows(path))
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.parquet"])
+@pytest.mark.parametrize(("calls", "episodes"), [(0, 0), (9, 16)])
+def test_an_interrupted_policy_keeps_its_finished_rounds(tmp_path, name, calls, episodes):
+    allowed = iter(range(calls))
+
+    def policy(observations, info):
+        if next(allowed, None) is None:
+            signal.raise_signal(signal.SIGINT)
+        return wanderer(observations, info)
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        dummy_snake.run(policy, out=tmp_path / name, num_envs=2, max_episode_steps=1)
+    assert caught.value.summary.episodes == episodes
+    assert_sums_up(vars(caught.value.summary), read_rows(tmp_path / name))
+
+
+def test_a_killed_client_frees_its_slot(tmp_path):
+    def has_room():
+        with suppress(MemoryError):
+            return dummy_snake.run("random", 1, address=server.address)
+
+    path = tmp_path / "rows.csv"
+    with serving("--runs-max", "1") as server:
+        with running(*ONE_LONG, "--server", server.address, "--out", path):
+            wait_until(path.exists)
+            assert not has_room()
+        wait_until(has_room)
+
+
+def test_a_lost_server_leaves_the_rows_so_far_and_their_summary(tmp_path, own_server):
+    path = tmp_path / "rows.csv"
+    with running(*ENDLESS, "--server", own_server.address, "--out", path) as process:
+        wait_until(has_rows(path))
+        own_server.process.kill()
+        output, _ = process.communicate(timeout=PATIENCE_SECS)
+    assert process.returncode == 1
+    assert_sums_up(json.loads(output), read_rows(path))
+
+
+def test_progress_shows_on_a_terminal_only():
+    command = *ENDLESS[:5], "2000"
+    options = {"stdout": subprocess.PIPE, "env": {**os.environ, "TERM": "xterm"}, "check": True}
+    assert subprocess.run(command, stderr=subprocess.PIPE, **options).stderr == b""
+    ours, theirs = os.openpty()
+    try:
+        assert b"left" not in subprocess.run(command, stderr=theirs, **options).stdout
+        read_until(ours, "/2,000 episodes, .* left")
+    finally:
+        os.close(ours)
+        os.close(theirs)
