@@ -44,42 +44,65 @@ impl Board {
         // Read before any write: a load that only sometimes meets a store is slow.
         let tail_direction = self.grid.tile(self.tail).direction();
         let tail_direction = if self.length == 1 { heading } else { tail_direction };
-        self.advance_with(heading, |grid, _| grid.offset(tail_direction))
+        self.make_moves(heading, 1, |grid, _| grid.offset(tail_direction))
     }
 
-    /// [`Self::advance`], where `tail_offset` must give the offset that the tail's tile points
-    /// along. The quickest way to that differs between many short games and one long one.
+    /// Moves straight on until second `until`, or until a move eats or crashes, and gives the last
+    /// outcome. Over long runs this is much faster than [`Self::advance`] in a loop.
+    #[inline(never)]
+    pub fn advance_until(&mut self, heading: Heading, until: u64) -> Outcome {
+        // The tail mostly keeps its direction. As a branch, that spares each move a wait for the
+        // loads of the one before.
+        let mut usual_tile =
+            if self.length == 1 { Tile::body(heading) } else { self.grid.tile(self.tail) };
+        let mut usual_offset = self.grid.offset(usual_tile.direction());
+        self.make_moves(heading, until.saturating_sub(self.time), |grid, tail| {
+            if grid.tile(tail) != usual_tile {
+                rarely();
+                usual_tile = grid.tile(tail);
+                usual_offset = grid.offset(usual_tile.direction());
+            }
+            usual_offset
+        })
+    }
+
+    /// The rules: up to `count` moves one way, of which only the last may eat or crash.
+    /// `tail_offset` gives the offset that the tail's tile points along.
     #[inline(always)]
-    pub(crate) fn advance_with(
+    fn make_moves(
         &mut self,
         heading: Heading,
-        tail_offset: impl FnOnce(&Grid, Spot) -> i32,
+        count: u64,
+        mut tail_offset: impl FnMut(&Grid, Spot) -> i32,
     ) -> Outcome {
-        self.time += 1;
-        self.heading = heading;
-        let target = self.grid.neighbour(self.head, heading);
-        // Read before the tail leaves: the head dies on the cell that the tail is on.
-        let tile = self.grid.tile(target);
-        if !tile.is_open() {
-            self.grid.set(self.head, Tile::head(heading));
-            return tile.outcome();
-        }
-        self.grid.set(self.head, Tile::body(heading));
-        self.grid.set(target, Tile::head(heading));
-        self.head = target;
-        if tile == Tile::APPLE {
-            self.length += 1;
-            self.apple_count -= 1;
-            return Outcome::Ate;
-        }
-        self.lift_tail(tail_offset(&self.grid, self.tail));
-        Outcome::Moved
-    }
-
-    #[inline(always)]
-    fn lift_tail(&mut self, offset: i32) {
-        self.grid.set(self.tail, Tile::EMPTY);
-        self.tail = Spot(self.tail.0.wrapping_add_signed(offset));
+        let (grid, mut head, mut tail) = (&mut self.grid, self.head, self.tail);
+        let mut moves_left = count;
+        let outcome = loop {
+            if moves_left == 0 {
+                break Outcome::Moved;
+            }
+            moves_left -= 1;
+            let target = grid.neighbour(head, heading);
+            // Read before the tail leaves: the head dies on the cell that the tail is on.
+            let tile = grid.tile(target);
+            if !tile.is_open() {
+                break tile.outcome();
+            }
+            grid.set(head, Tile::body(heading));
+            head = target;
+            if tile != Tile::EMPTY {
+                self.length += 1;
+                self.apple_count -= 1;
+                break Outcome::Ate;
+            }
+            let offset = tail_offset(grid, tail);
+            grid.set(tail, Tile::EMPTY);
+            tail = Spot(tail.0.wrapping_add_signed(offset));
+        };
+        grid.set(head, Tile::head(heading));
+        (self.head, self.tail, self.heading) = (head, tail, heading);
+        self.time += count - moves_left;
+        outcome
     }
 
     /// The tile that a move in this direction would enter.
@@ -114,7 +137,9 @@ impl Board {
     #[inline(always)]
     fn clear(&mut self) {
         for _ in 1..self.length {
-            self.lift_tail(self.grid.offset(self.grid.tile(self.tail).direction()));
+            let towards_head = self.grid.tile(self.tail).direction();
+            self.grid.set(self.tail, Tile::EMPTY);
+            self.tail = self.grid.neighbour(self.tail, towards_head);
         }
         self.grid.set(self.head, Tile::EMPTY);
         self.apple_log.iter().for_each(|&spot| self.grid.set(spot, Tile::EMPTY));
@@ -244,6 +269,10 @@ impl Board {
         u32::from(self.size()).pow(2) - self.length - self.apple_count
     }
 }
+
+/// Marks the branch that calls it as seldom taken.
+#[cold]
+fn rarely() {}
 
 impl From<&Layout> for Board {
     fn from(layout: &Layout) -> Self {

@@ -21,5 +21,5 @@ pub use entry::{BATCH_WEIGHT, Entry, EntryError, Playable, Scorer, Verdict};
 pub use error::{ParseError, Position, excerpt, printable};
 pub use parser::{Notation, parse_board, parse_game, parse_script};
 pub use reader::{GameReader, ReadError, TEXT_MAX_BYTES, decoded, read_decoded, read_text};
-pub use score::{Score, play, score};
+pub use score::{Score, score};
 pub use turns::{Game, Script, ScriptError, TURNS_MAX, TimedTurn, turn_of_letter};

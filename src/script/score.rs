@@ -3,7 +3,7 @@ use std::cell::RefCell;
 use serde::Serialize;
 
 use super::Script;
-use crate::game::{Board, Ending, Grid, Layout, Outcome, SIZE_MIN, Spot, Tile};
+use crate::game::{Board, Ending, Layout, Outcome, SIZE_MIN};
 
 /// How a scripted game ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -25,68 +25,31 @@ thread_local! {
 pub fn score(layout: &Layout, script: &Script) -> Score {
     BOARD.with_borrow_mut(|board| {
         board.load(layout);
-        play(board, script, |_, _| {})
+        play(board, script)
     })
 }
 
-/// Plays a script to its end from second 0, and shows `watch` the board after each move.
-#[inline(never)]
-pub fn play(board: &mut Board, script: &Script, mut watch: impl FnMut(&Board, Outcome)) -> Score {
+fn play(board: &mut Board, script: &Script) -> Score {
     let mut turns = script.turns().iter();
-    let mut cleared_at = None;
-    let mut heading = board.heading();
-    let mut tail_run = TailRun::new(board.grid(), Tile::body(heading));
+    let mut next = turns.next();
+    let (mut heading, mut cleared_at) = (board.heading(), None);
     loop {
-        let next = turns.next();
-        let until = next.map_or(u64::MAX, |next| next.after.into());
-        while board.time() < until {
-            let outcome = board.advance_with(heading, |grid, tail| tail_run.offset(grid, tail));
-            watch(board, outcome);
-            if outcome == Outcome::Moved {
-                continue;
+        match board.advance_until(heading, next.map_or(u64::MAX, |next| next.after.into())) {
+            Outcome::Moved => {
+                heading = next.map_or(heading, |next| heading.turned(next.turn));
+                next = turns.next();
             }
-            if outcome.is_crash() {
+            Outcome::Ate => cleared_at = (board.apple_count() == 0).then_some(board.time()),
+            crash @ (Outcome::HitWall | Outcome::HitBody) => {
                 let (seconds, length) = (board.time(), board.length());
                 return Score {
                     seconds,
-                    ending: outcome.ending(),
+                    ending: crash.ending(),
                     length,
                     apples_eaten: length - 1,
                     cleared_at,
                 };
             }
-            note_meal(board.apple_count(), board.time(), &mut cleared_at);
         }
-        heading = next.map_or(heading, |next| heading.turned(next.turn));
-    }
-}
-
-/// Out of line, which leaves the registers to the plain moves.
-#[cold]
-fn note_meal(apples_left: u32, time: u64, cleared_at: &mut Option<u64>) {
-    if apples_left == 0 {
-        *cleared_at = Some(time);
-    }
-}
-
-/// The tail's offset for as long as it goes straight. A branch that is rarely taken replaces a
-/// chain of dependent loads, which was most of the time of a script.
-struct TailRun {
-    tile: Tile,
-    offset: i32,
-}
-
-impl TailRun {
-    #[cold]
-    fn new(grid: &Grid, tile: Tile) -> Self {
-        Self { tile, offset: grid.offset(tile.direction()) }
-    }
-
-    #[inline(always)]
-    fn offset(&mut self, grid: &Grid, tail: Spot) -> i32 {
-        if grid.tile(tail) != self.tile {
-            *self = Self::new(grid, grid.tile(tail));
-        }
-        self.offset
     }
 }
