@@ -18,7 +18,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from harness import RATE, READY, ChildError, read_after
-from rows import CORES, OTHER_PEERS, ROWS, Job
+from rows import CORES, ROWS, Job
 
 HERE = Path(__file__).resolve().parent
 
@@ -38,7 +38,7 @@ def parse_options() -> argparse.Namespace:
         nargs="*",
         type=str.upper,
         metavar="ROW",
-        help=f"any of {' '.join(ROWS)} (default: all, and the peers that no row refers to)",
+        help=f"any of {' '.join(ROWS)} (default: all)",
     )
     parser.add_argument("--seconds", type=float, default=0.5, help="a measurement (default: 0.5)")
     parser.add_argument("--repeats", type=int, default=3, help="to take a median of (default: 3)")
@@ -149,8 +149,6 @@ def main() -> int:
     options = parse_options()
     names = list(dict.fromkeys(options.rows or ROWS))
     jobs = [job for name in names for job in (ROWS[name].ours, *ROWS[name].peers)]
-    if not options.rows:
-        jobs += OTHER_PEERS
     homes = {
         package: find_python(package, [sys.executable, *options.peer_python])
         for package in dict.fromkeys(job.package for job in jobs)

@@ -67,12 +67,19 @@ ROWS = {
         target=2,
     ),
     "C": Row(ours("gRPC, one env, grid", observation="grid", remote=True), (DM_ENV_RPC,), target=5),
+    "D": Row(
+        ours("In-process, 4,096 envs, planes", num_envs=NUM_ENVS, observation="planes"),
+        (JUMANJI, ENVPOOL),
+        target=10,
+    ),
+    "E": Row(
+        ours("gRPC, 4,096 envs, planes", num_envs=NUM_ENVS, observation="planes", remote=True),
+        (JUMANJI, ENVPOOL),
+        target=5,
+    ),
     "F": Row(
         Job("`run`, random agent, all cores", "dummy_snake", "time_run.py"),
         (JUMANJI_SCAN,),
         target=100,
     ),
 }
-
-# Measured in a full run even where no row refers to them.
-OTHER_PEERS = (JUMANJI, ENVPOOL)

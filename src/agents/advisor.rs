@@ -34,6 +34,12 @@ impl Advisor {
         }
     }
 
+    /// Must hear of every env that is restored, since a plan for the old board may seem to fit.
+    pub fn note_restore(&mut self, indices: &[usize]) {
+        let planners = self.players.iter_mut().filter(|(kind, _)| **kind != AgentKind::Random);
+        planners.for_each(|(_, players)| indices.iter().for_each(|&index| players[index] = None));
+    }
+
     /// One action for each of these envs. For an episode that has ended it is straight on.
     pub fn actions(
         &mut self,

@@ -4,8 +4,8 @@
 //! server's changes then confirm each move and supply all else: endings, apples and new episodes.
 
 use crate::env::{
-    Driver, Episode, Finals, FinalsRecorder, PoolSpec, Recorder, Reset, Rows, Step, Workers,
-    advance_envs, step_envs,
+    Driver, Episode, Finals, FinalsRecorder, PoolSpec, Recorder, Reset, Rows, SavedEnv, Step,
+    Workers, advance_envs, step_envs,
 };
 use crate::game::Outcome;
 use crate::wire::{ChangeReader, proto};
@@ -31,6 +31,13 @@ impl Mirror {
             reader.start(self.episodes.get_mut(index)?);
         }
         reader.succeeded().then_some(())
+    }
+
+    /// `None` if a state does not fit.
+    pub fn apply_restore(&mut self, targets: &[(usize, SavedEnv)]) -> Option<()> {
+        targets.iter().try_for_each(|(index, saved)| {
+            saved.load_episode(&self.spec.config, &mut self.episodes[*index])
+        })
     }
 
     /// Moves and draws every running episode. [`Self::confirm_step`] or a full reset must follow.

@@ -5,7 +5,10 @@ use bytes::Bytes;
 use super::Connection;
 use super::mirror::Mirror;
 use super::play::Play;
-use crate::env::{Episode, Error, Finals, Pool, PoolSpec, Reset, Rows, Workers, fresh_seed};
+use crate::env::{
+    Episode, Error, Finals, Pool, PoolSpec, Reset, Restore, Rows, Workers, empty_snapshot,
+    fresh_seed,
+};
 use crate::wire::proto::{self, play_request::Request, play_response::Response};
 
 /// How long a drop waits for the server. If that is too short, the pool's lease frees it.
@@ -86,7 +89,11 @@ impl RemotePool {
         result
     }
 
-    fn skip_abandoned(&mut self) -> Result<(), Error> {
+    /// Makes way for a reset or a restore. One of every env cures a pool that needs it.
+    fn prepare_start(&mut self, partial: bool) -> Result<(), Error> {
+        if partial || !matches!(self.phase, Phase::Unready(Error::NeedsReset(_))) {
+            self.check_ready()?;
+        }
         while self.abandoned > 0 {
             match self.play.recv() {
                 Err(error @ (Error::Interrupted | Error::Connection(_))) => return Err(error),
@@ -103,11 +110,7 @@ impl Pool for RemotePool {
     }
 
     fn reset(&mut self, reset: &Reset, rows: Rows) -> Result<(), Error> {
-        let curable = matches!(self.phase, Phase::Unready(Error::NeedsReset(_)));
-        if !curable || reset.is_partial(self.spec().num_envs) {
-            self.check_ready()?;
-        }
-        self.skip_abandoned()?;
+        self.prepare_start(reset.is_partial(self.spec().num_envs))?;
         let request = proto::ResetRequest::new(self.pool_id.clone(), self.next_sequence(), reset);
         self.play.send(Request::Reset(request))?;
         self.finish(|mirror, response| match response {
@@ -147,6 +150,47 @@ impl Pool for RemotePool {
         self.check_ready()?;
         self.mirror.observe(rows);
         Ok(())
+    }
+
+    fn snapshot(&mut self, indices: Option<&[i64]>) -> Result<Vec<u8>, Error> {
+        self.check_ready()?;
+        if indices == Some(&[]) {
+            // The wire would take that for all.
+            return Ok(empty_snapshot(self.spec()));
+        }
+        let request = proto::SnapshotRequest {
+            pool_id: self.pool_id.clone(),
+            indices: indices.unwrap_or_default().into(),
+        };
+        self.play.send(Request::Snapshot(request))?;
+        self.finish(|_, response| match response {
+            Response::Snapshot(response) => Some(response.snapshot.into()),
+            _ => None,
+        })
+    }
+
+    fn restore(&mut self, restore: Restore) -> Result<(), Error> {
+        let targets = restore.resolve(self.spec())?;
+        self.prepare_start(targets.len() < self.spec().num_envs)?;
+        if targets.is_empty() {
+            return Ok(());
+        }
+        let request = proto::RestoreRequest {
+            pool_id: self.pool_id.clone(),
+            sequence: self.next_sequence(),
+            snapshots: restore
+                .snapshots
+                .iter()
+                .map(|snapshot| Bytes::copy_from_slice(snapshot))
+                .collect(),
+            indices: restore.indices.unwrap_or_default().into(),
+            seed: restore.seed,
+        };
+        self.play.send(Request::Restore(request))?;
+        self.finish(|mirror, response| match response {
+            Response::Restore(_) => mirror.apply_restore(&targets),
+            _ => None,
+        })
     }
 
     fn episode(&self, index: usize) -> Result<&Episode, Error> {

@@ -29,6 +29,16 @@ impl Orchard {
         spots.div_ceil(BLOCK_SPOTS) * size_of::<u16>()
     }
 
+    pub fn save(&self) -> [u8; 8] {
+        self.rng.state()
+    }
+
+    /// Continues a saved stream on a board that has been rebuilt.
+    pub fn load(&mut self, saved: [u8; 8]) {
+        self.rng = SplitMix64::from_seed(saved);
+        self.free_by_block.clear();
+    }
+
     /// Places the first apples of a level on a board that has none.
     #[inline(always)]
     pub fn plant(&mut self, board: &mut Board, apples: &Apples, level: u64) {

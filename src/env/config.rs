@@ -1,7 +1,9 @@
 //! Settings with every default filled in and every value checked.
 
 use super::error::within;
-use super::{Actions, ApplesSetting, Error, Observation, ObservationKind, Rewards, Settings};
+use super::{
+    Actions, ApplesSetting, Error, Observation, ObservationKind, Pixels, Rewards, Settings,
+};
 use crate::game::Layout;
 use crate::script;
 
@@ -58,11 +60,12 @@ impl Config {
                 (size, Apples::new(size, settings.apples.as_ref().unwrap_or(&usual))?)
             }
         };
+        let heading_up = actions == Actions::Relative;
         let observation =
             match (settings.observation.unwrap_or(ObservationKind::Grid), settings.radius) {
                 (ObservationKind::Window, radius) => Observation::Window {
                     radius: within("radius", radius.unwrap_or(5), 1..=RADIUS_MAX.into())?,
-                    heading_up: actions == Actions::Relative,
+                    heading_up,
                 },
                 (_, Some(_)) => {
                     return Err(Error::Invalid(
@@ -70,6 +73,9 @@ impl Config {
                     ));
                 }
                 (ObservationKind::Grid, None) => Observation::Grid,
+                (ObservationKind::Planes, None) => Observation::Planes,
+                (ObservationKind::Features, None) => Observation::Features { heading_up },
+                (ObservationKind::Pixels, None) => Observation::Pixels(Pixels::new(size)),
             };
         let steps = |name, steps: Option<i64>| {
             steps.map(|steps| within(name, steps, 1..=i64::MAX)).transpose()

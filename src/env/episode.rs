@@ -117,6 +117,12 @@ impl Episode {
         self.board.restart();
     }
 
+    /// Takes up a board that has been rebuilt.
+    pub(super) fn resume(&mut self, config: &Config, level: u64, ending: Ending) {
+        self.level = level;
+        self.conclude(config, Outcome::Moved, ending);
+    }
+
     /// Takes note of how a move turned out.
     #[inline(always)]
     pub(crate) fn conclude(&mut self, config: &Config, outcome: Outcome, ending: Ending) {

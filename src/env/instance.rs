@@ -1,8 +1,8 @@
 use rand_xoshiro::Xoroshiro128PlusPlus;
-use rand_xoshiro::rand_core::SeedableRng;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::apples::Orchard;
-use super::{Apples, Config, Episode, Levels, below};
+use super::{Apples, Config, Episode, Levels, SavedEnv, below};
 use crate::game::{Board, Ending, Grid, Heading, Outcome, Spot};
 
 /// One environment: an episode, and the random streams behind it and the episodes to come.
@@ -49,6 +49,37 @@ impl Env {
     #[inline]
     pub fn seed(&mut self, seed: u64) {
         self.level_rng = Xoroshiro128PlusPlus::seed_from_u64(seed);
+    }
+
+    /// Draws the later apples of this episode, and all later episodes, from a new seed.
+    pub fn redraw(&mut self, seed: u64) {
+        self.seed(seed);
+        self.orchard.load(self.level_rng.next_u64().to_le_bytes());
+    }
+
+    /// The state, given the two lists that need storage.
+    pub(super) fn save<'a>(&self, body: &'a [u8], apples: &'a [u8]) -> SavedEnv<'a> {
+        let board = &self.episode.board;
+        SavedEnv {
+            level: self.episode.level,
+            time: board.time(),
+            idle_steps: self.idle_steps,
+            ending: self.episode.ending,
+            heading: board.heading(),
+            tail: board.grid().rank(board.tail()),
+            body,
+            apples,
+            apple_rng: self.orchard.save(),
+            level_rng: self.level_rng.state(),
+        }
+    }
+
+    /// Takes on a state that has been checked.
+    pub(super) fn load(&mut self, config: &Config, saved: &SavedEnv) {
+        saved.load_episode(config, &mut self.episode).expect("the state has been checked");
+        self.idle_steps = saved.idle_steps;
+        self.orchard.load(saved.apple_rng);
+        self.level_rng = Xoroshiro128PlusPlus::from_seed(saved.level_rng);
     }
 
     /// Starts the next episode of this env's stream.

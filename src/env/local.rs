@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use super::{
     Apples, ArrayRecorder, Config, Driver, Env, Episode, Error, Finals, Levels, Pool, PoolSpec,
-    Recorder, Reset, Rows, Start, Step, Workers, fresh_seed, step_envs,
+    Recorder, Reset, Restore, Rows, Start, Step, Workers, fresh_seed, snapshot, step_envs,
 };
 
 /// A pool in this process.
@@ -173,6 +173,27 @@ impl Pool for LocalPool {
     fn observe(&mut self, rows: Rows) -> Result<(), Error> {
         self.check_ready()?;
         self.workers.observe(&self.spec, &self.envs, rows);
+        Ok(())
+    }
+
+    fn snapshot(&mut self, indices: Option<&[i64]>) -> Result<Vec<u8>, Error> {
+        self.check_ready()?;
+        let indices = self.spec.check_indices(indices)?;
+        Ok(snapshot::write(&self.spec, indices.into_iter().map(|index| &self.envs[index])))
+    }
+
+    fn restore(&mut self, restore: Restore) -> Result<(), Error> {
+        let targets = restore.resolve(&self.spec)?;
+        if self.started || targets.len() < self.spec.num_envs {
+            self.check_ready()?;
+        }
+        for (index, saved) in &targets {
+            self.envs[*index].load(&self.spec.config, saved);
+            if let Some(seed) = restore.seed {
+                self.envs[*index].redraw(seed.wrapping_add(*index as u64));
+            }
+        }
+        self.started = true;
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::{ApplesSetting, Episode, Error, Finals, PoolSpec, Rows};
+use super::{ApplesSetting, Episode, Error, Finals, PoolSpec, Restore, Rows};
 
 /// A batch of envs, in this process or on a server. A refused call changes nothing.
 pub trait Pool: Send {
@@ -22,6 +22,12 @@ pub trait Pool: Send {
 
     /// Fills the rows from the envs as they stand, with rewards of 0. Nothing moves.
     fn observe(&mut self, rows: Rows) -> Result<(), Error>;
+
+    /// The whole state of these envs, or of all, as bytes.
+    fn snapshot(&mut self, indices: Option<&[i64]>) -> Result<Vec<u8>, Error>;
+
+    /// Sets envs to saved states. Before the first reset, it must cover every env.
+    fn restore(&mut self, restore: Restore) -> Result<(), Error>;
 
     /// The current episode of one env.
     fn episode(&self, index: usize) -> Result<&Episode, Error>;

@@ -51,6 +51,9 @@ pub struct Settings {
 pub enum ObservationKind {
     Grid,
     Window,
+    Planes,
+    Features,
+    Pixels,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

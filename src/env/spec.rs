@@ -26,6 +26,8 @@ pub struct PoolSpec {
     pub autoreset: Autoreset,
     /// The length of one env's observation.
     pub observation_bytes: usize,
+    /// As snapshots hold them.
+    pub(crate) settings_json: String,
 }
 
 impl PoolSpec {
@@ -34,6 +36,8 @@ impl PoolSpec {
         let num_envs = within("num_envs", num_envs, 1..=ENVS_MAX as i64)?;
         Ok(Self {
             observation_bytes: config.observation.bytes(config.size),
+            settings_json: serde_json::to_string(&config.settings())
+                .expect("settings are plain data"),
             config,
             num_envs,
             autoreset,
@@ -103,6 +107,16 @@ impl PoolSpec {
             )));
         }
         Ok(())
+    }
+
+    /// Checks a list of envs, where `None` means all.
+    pub fn check_indices(&self, indices: Option<&[i64]>) -> Result<Vec<usize>, Error> {
+        match indices {
+            None => Ok((0..self.num_envs).collect()),
+            Some(indices) => {
+                indices.iter().map(|&index| self.check_index("each of indices", index)).collect()
+            }
+        }
     }
 
     /// Checks the index of an env, which the message calls `name`.

@@ -55,9 +55,11 @@ fn step_block<E: AsRef<Episode>, R: Recorder>(
         recorder.stepped(first_row + index, block[index].as_ref(), step);
     }
     if spec.autoreset == Autoreset::SameStep {
-        ended = ended_among(block);
-        set_bits(ended)
+        // One that had ended before the step can only have been restored so, and has no last step.
+        let ended_now = ended_among(block) & !ended;
+        set_bits(ended_now)
             .for_each(|index| recorder.replacing(first_row + index, block[index].as_ref()));
+        ended |= ended_now;
     }
     for index in set_bits(ended) {
         driver.start(&mut block[index]);

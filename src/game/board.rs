@@ -154,6 +154,38 @@ impl Board {
         self.grid.set(self.head, Tile::head(self.heading));
     }
 
+    /// Sets up a game in progress, with cells given by [`Grid::rank`] and `body` as the heading from
+    /// each cell of the snake to the next. If they make no game, the board is left at some other.
+    pub fn rebuild(
+        &mut self,
+        tail: u32,
+        body: &[u8],
+        heading: Heading,
+        apples: impl Iterator<Item = u32>,
+        time: u64,
+    ) -> Option<()> {
+        let cells = u32::from(self.size()).pow(2);
+        let on_board = |grid: &Grid, rank| (rank < cells).then(|| grid.nth_spot(rank));
+        let tail = on_board(&self.grid, tail)?;
+        self.clear();
+        (self.head, self.tail, self.length, self.heading, self.time) =
+            (tail, tail, 1, heading, time);
+        self.grid.set(tail, Tile::head(heading));
+        for &quarters in body {
+            let onward = Heading::from_quarters(quarters);
+            (onward as u8 == quarters && self.ahead(onward) == Tile::EMPTY).then_some(())?;
+            self.grid.set(self.head, Tile::body(onward));
+            (self.head, self.length) = (self.grid.neighbour(self.head, onward), self.length + 1);
+            self.grid.set(self.head, Tile::head(heading));
+        }
+        for rank in apples {
+            self.place_apple(
+                on_board(&self.grid, rank).filter(|&spot| self.grid.tile(spot) == Tile::EMPTY)?,
+            );
+        }
+        (body.last() != Some(&(heading.reversed() as u8))).then_some(())
+    }
+
     /// Makes room for games that start with this many apples, so that they allocate nothing.
     pub fn reserve_apples(&mut self, count: u32) {
         self.apple_log.reserve_exact(Self::apple_log_max(count));

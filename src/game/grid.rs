@@ -170,6 +170,13 @@ impl Grid {
         Spot(self.origin.0 + rank + rank / u32::from(self.size) * u32::from(self.margin))
     }
 
+    /// The inverse of [`Self::nth_spot`].
+    #[inline]
+    pub fn rank(&self, spot: Spot) -> u32 {
+        let offset = spot.0 - self.origin.0;
+        offset - offset / self.stride() as u32 * u32::from(self.margin)
+    }
+
     /// The cell of a spot that is not a wall.
     #[inline]
     pub fn cell(&self, spot: Spot) -> Cell {

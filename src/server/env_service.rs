@@ -56,6 +56,20 @@ impl EnvService for Service {
         unary!(self, Observe, request)
     }
 
+    async fn snapshot(
+        &self,
+        request: Request<proto::SnapshotRequest>,
+    ) -> Reply<proto::SnapshotResponse> {
+        unary!(self, Snapshot, request)
+    }
+
+    async fn restore(
+        &self,
+        request: Request<proto::RestoreRequest>,
+    ) -> Reply<proto::RestoreResponse> {
+        unary!(self, Restore, request)
+    }
+
     async fn close(&self, request: Request<proto::CloseRequest>) -> Reply<proto::CloseResponse> {
         unary!(self, Close, request)
     }

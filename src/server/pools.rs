@@ -63,6 +63,8 @@ impl Pools {
             Request::Reset(ref reset) => &reset.pool_id,
             Request::Step(ref step) => &step.pool_id,
             Request::Observe(ref observe) => &observe.pool_id,
+            Request::Snapshot(ref snapshot) => &snapshot.pool_id,
+            Request::Restore(ref restore) => &restore.pool_id,
         };
         let tenant = self.renew(pool_id, stream)?;
         let mut tenant = tenant.lock_owned().await;

@@ -2,7 +2,10 @@
 
 use bytes::Bytes;
 
-use crate::env::{Batch, Error, LocalPool, Pool, PoolSpec, Recorder, Reset, Workers, fresh_seed};
+use crate::env::{
+    Batch, Error, LocalPool, Pool, PoolSpec, Recorder, Reset, Restore, Workers, fresh_seed,
+    snapshot_bytes,
+};
 use crate::wire::proto::{self, play_request::Request, play_response::Response};
 use crate::wire::{ChangeRecorder, RESPONSE_MAX_BYTES};
 
@@ -53,6 +56,11 @@ fn check_response_bytes(bytes: u64, remedy: &str) -> Result<(), Error> {
     )))
 }
 
+/// On the wire, no indices means all.
+fn chosen(indices: &[i64]) -> Option<&[i64]> {
+    (!indices.is_empty()).then_some(indices)
+}
+
 pub struct Session {
     pool: LocalPool,
     arrays: bool,
@@ -80,12 +88,16 @@ impl Session {
     pub fn nanos(&self, request: &Request) -> u64 {
         let spec = self.spec();
         let cells = u64::from(spec.config.size).pow(2);
-        let env_nanos = match request {
-            Request::Step(_) => spec.step_nanos(self.arrays),
-            // A snake or a list of apples may cover the board.
-            _ => spec.step_nanos(self.arrays) + 10 * cells,
-        };
-        env_nanos * spec.num_envs as u64
+        let env_nanos = spec.step_nanos(self.arrays);
+        // A snake or a list of apples may cover the board, and an env may be named many times.
+        let whole_envs = |named: usize| (env_nanos + 10 * cells) * spec.num_envs.max(named) as u64;
+        request.encoded_len() as u64
+            + match request {
+                Request::Step(_) => env_nanos * spec.num_envs as u64,
+                Request::Observe(observe) => whole_envs(observe.indices.len()),
+                Request::Snapshot(snapshot) => whole_envs(snapshot.indices.len()),
+                _ => whole_envs(0),
+            }
     }
 
     /// Checks a request and then applies it, unless it repeats the last.
@@ -93,6 +105,7 @@ impl Session {
         let sequence = match &request {
             Request::Reset(reset) => reset.sequence,
             Request::Step(step) => step.sequence,
+            Request::Restore(restore) => restore.sequence,
             _ => 0,
         };
         if let Some(last) =
@@ -110,6 +123,8 @@ impl Session {
             Request::Reset(reset) => Response::Reset(self.reset(reset)?),
             Request::Step(step) => Response::Step(self.step(step)?),
             Request::Observe(observe) => Response::Observe(self.observe(observe)?),
+            Request::Snapshot(snapshot) => Response::Snapshot(self.snapshot(snapshot)?),
+            Request::Restore(restore) => Response::Restore(self.restore(restore)?),
             Request::Create(_) | Request::Close(_) => {
                 unreachable!("the list of pools answers these")
             }
@@ -161,14 +176,10 @@ impl Session {
         let spec = self.spec();
         let indices = match (request.states || !self.arrays, &request.indices[..]) {
             (false, []) => Vec::new(),
-            (true, []) => (0..spec.num_envs).collect(),
             (false, _) => {
                 return Err(Error::Invalid("indices is allowed only when states is true".into()));
             }
-            (true, indices) => indices
-                .iter()
-                .map(|&index| spec.check_index("each of indices", index))
-                .collect::<Result<_, _>>()?,
+            (true, indices) => spec.check_indices(chosen(indices))?,
         };
         let mut bytes = if self.arrays { spec.batch_bytes() } else { 0 };
         for &index in &indices {
@@ -184,6 +195,33 @@ impl Session {
             states: states.collect::<Result<_, Error>>()?,
             batch: self.standing_batch()?,
         })
+    }
+
+    fn snapshot(
+        &mut self,
+        request: &proto::SnapshotRequest,
+    ) -> Result<proto::SnapshotResponse, Error> {
+        let indices = chosen(&request.indices);
+        let mut bytes = self.spec().settings_json.len() as u64;
+        for index in self.spec().check_indices(indices)? {
+            bytes += snapshot_bytes(&self.pool.episode(index)?.board);
+        }
+        check_response_bytes(bytes, "ask for fewer indices")?;
+        Ok(proto::SnapshotResponse { snapshot: self.pool.snapshot(indices)?.into() })
+    }
+
+    fn restore(
+        &mut self,
+        request: &proto::RestoreRequest,
+    ) -> Result<proto::RestoreResponse, Error> {
+        let snapshots: Vec<&[u8]> =
+            request.snapshots.iter().map(|snapshot| &snapshot[..]).collect();
+        self.pool.restore(Restore {
+            snapshots: &snapshots,
+            indices: chosen(&request.indices),
+            seed: request.seed,
+        })?;
+        Ok(proto::RestoreResponse { batch: self.standing_batch()? })
     }
 
     fn standing_batch(&mut self) -> Result<Option<proto::Batch>, Error> {

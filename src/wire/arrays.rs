@@ -22,7 +22,7 @@ fn column(dtype: &str, values: &[impl NoUninit]) -> Option<proto::Array> {
 }
 
 fn observations(spec: &PoolSpec, data: Vec<u8>) -> Option<proto::Array> {
-    let observation = spec.config.observation;
+    let observation = &spec.config.observation;
     let rows = data.len() / spec.observation_bytes;
     array(observation.dtype().name(), rows, &observation.shape(spec.config.size), data.into())
 }

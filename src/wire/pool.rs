@@ -32,7 +32,7 @@ impl TryFrom<proto::CreateRequest> for PoolSpec {
 
 impl proto::CreateResponse {
     pub fn new(pool_id: String, spec: &PoolSpec) -> Self {
-        let observation = spec.config.observation;
+        let observation = &spec.config.observation;
         Self {
             pool_id,
             settings: Some((&spec.config).into()),

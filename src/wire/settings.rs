@@ -32,7 +32,7 @@ impl WireEnum for Actions {
 
 impl WireEnum for ObservationKind {
     const FIELD: &str = "observation";
-    const VALUES: &[Self] = &[Self::Grid, Self::Window];
+    const VALUES: &[Self] = &[Self::Grid, Self::Window, Self::Planes, Self::Features, Self::Pixels];
 }
 
 impl WireEnum for Autoreset {

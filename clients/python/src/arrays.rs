@@ -39,7 +39,7 @@ enum Observations<'py> {
 impl<'py> Observations<'py> {
     /// `leading` is the axes before those of one observation.
     fn unset(py: Python<'py>, spec: &PoolSpec, leading: &[usize]) -> Self {
-        let observation = spec.config.observation;
+        let observation = &spec.config.observation;
         let shape = [leading, &observation.shape(spec.config.size)].concat();
         match observation.dtype() {
             Dtype::Uint8 => Self::Uint8(Fresh::unset(py, &shape)),

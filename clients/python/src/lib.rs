@@ -2,6 +2,7 @@
 
 mod arrays;
 mod convert;
+mod frames;
 mod pool;
 mod run;
 mod score;

@@ -3,15 +3,17 @@ use std::sync::{Mutex, PoisonError};
 use dummy_snake::agents::Advisor;
 use dummy_snake::client::RemotePool;
 use dummy_snake::env::{
-    Error, Finals, LocalPool, Pool, PoolSpec, Reset, Rows, Settings, Transcript, Workers,
+    Error, Finals, LocalPool, Pool, PoolSpec, Reset, Restore, Rows, Settings, Transcript, Workers,
 };
 use dummy_snake::game::Cell;
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 
 use crate::arrays::{FinalRows, SingleArrays, SingleStep, VectorArrays, VectorStep, final_rows};
 use crate::convert::{argument, connect, detached, exception, from_python};
+use crate::frames::Frames;
 
 /// A pool in this process or on a server. The methods named `…_one` are for a pool of one env.
 #[pyclass(name = "Pool", module = "_dummy_snake.native")]
@@ -21,7 +23,9 @@ pub struct PyPool {
     spec: PoolSpec,
     advisor: Advisor,
     /// Of the episode that the `…_one` methods play, unless its apples respawn.
-    transcript: Transcript,
+    /// `None` after a restore, since a snapshot has no history.
+    transcript: Option<Transcript>,
+    frames: Frames,
 }
 
 type Cells = Vec<(u16, u16)>;
@@ -92,7 +96,8 @@ impl PyPool {
                 pool: Mutex::new(Some(pool)),
                 spec,
                 advisor,
-                transcript: Transcript::default(),
+                transcript: Some(Transcript::default()),
+                frames: Frames::default(),
             })
         })
     }
@@ -105,7 +110,7 @@ impl PyPool {
     /// The bounds, shape and dtype of one observation.
     #[getter]
     fn observation_box(&self) -> (f32, f32, Vec<usize>, &'static str) {
-        let observation = self.spec.config.observation;
+        let observation = &self.spec.config.observation;
         let (low, high) = observation.bounds();
         (low, high, observation.shape(self.spec.config.size), observation.dtype().name())
     }
@@ -149,7 +154,7 @@ impl PyPool {
     ) -> PyResult<SingleStep<'py>> {
         let reset: Reset = from_python(reset)?;
         let step = self.single(py, |pool, rows| pool.reset(&reset, rows))?;
-        self.transcript = Transcript::default();
+        self.transcript = Some(Transcript::default());
         self.advisor.note_reset(&reset);
         Ok(step)
     }
@@ -157,9 +162,9 @@ impl PyPool {
     fn step_one<'py>(&mut self, py: Python<'py>, action: i64) -> PyResult<SingleStep<'py>> {
         let actions = self.pack(&[action])?;
         let step = self.single(py, |pool, rows| pool.step(&actions, rows).map(drop))?;
-        if !self.spec.config.respawn {
+        if let Some(transcript) = self.transcript.as_mut().filter(|_| !self.spec.config.respawn) {
             let episode = Self::opened(&mut self.pool)?.episode(0).map_err(exception)?;
-            self.transcript.note_move(&episode.board);
+            transcript.note_move(&episode.board);
         }
         Ok(step)
     }
@@ -172,7 +177,12 @@ impl PyPool {
             ));
         }
         let episode = Self::opened(&mut self.pool)?.episode(0).map_err(exception)?;
-        Ok(self.transcript.game(&episode.board).map_err(exception)?.to_string())
+        let transcript = self.transcript.as_ref().ok_or_else(|| {
+            PyValueError::new_err(
+                "a restored or copied episode cannot be exported: a snapshot has no earlier moves",
+            )
+        })?;
+        Ok(transcript.game(&episode.board).map_err(exception)?.to_string())
     }
 
     fn agent_actions<'py>(
@@ -185,6 +195,47 @@ impl PyPool {
         let (pool, advisor) = (Self::opened(&mut self.pool)?, &mut self.advisor);
         let actions = detached(py, move || advisor.actions(kind, pool, &indices))?;
         Ok(PyArray1::from_iter(py, actions.into_iter().map(i64::from)))
+    }
+
+    fn observe_one<'py>(&mut self, py: Python<'py>) -> PyResult<SingleStep<'py>> {
+        self.single(py, |pool, rows| pool.observe(rows))
+    }
+
+    fn snapshot(&mut self, py: Python, indices: Option<Vec<i64>>) -> PyResult<Vec<u8>> {
+        let pool = self.open()?;
+        detached(py, || pool.snapshot(indices.as_deref()))
+    }
+
+    fn restore(
+        &mut self,
+        py: Python,
+        snapshots: Vec<PyBackedBytes>,
+        indices: Option<Vec<i64>>,
+        seed: Option<u64>,
+    ) -> PyResult<()> {
+        let snapshots: Vec<&[u8]> = snapshots.iter().map(|snapshot| &snapshot[..]).collect();
+        let pool = self.open()?;
+        detached(py, || {
+            pool.restore(Restore { snapshots: &snapshots, indices: indices.as_deref(), seed })
+        })?;
+        self.advisor.note_restore(&self.spec.check_indices(indices.as_deref()).map_err(exception)?);
+        self.transcript = None;
+        Ok(())
+    }
+
+    fn render<'py>(
+        &mut self,
+        mode: &Bound<'py, PyAny>,
+        index: usize,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let episode = Self::opened(&mut self.pool)?.episode(index).map_err(exception)?;
+        self.frames.draw(mode.py(), from_python(mode)?, episode)
+    }
+
+    /// Roughly how long a step takes.
+    #[getter]
+    fn step_nanos(&self) -> u64 {
+        self.spec.step_nanos(true) * self.spec.num_envs as u64
     }
 
     /// The snake, apples, heading and time of one env.

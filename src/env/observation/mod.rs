@@ -1,16 +1,30 @@
 //! Each observation is one function from a board into the caller's bytes.
 
+mod features;
+mod pixels;
+mod planes;
 mod tiles;
 
 use super::ObservationKind;
 use crate::game::{Board, Tile};
+pub use pixels::Pixels;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Observation {
     /// The code of every cell.
     Grid,
     /// The codes around the head, walls included.
-    Window { radius: u16, heading_up: bool },
+    Window {
+        radius: u16,
+        heading_up: bool,
+    },
+    /// Head, body, tail, apples and body order.
+    Planes,
+    /// Dangers, distances and the nearest apple.
+    Features {
+        heading_up: bool,
+    },
+    Pixels(Pixels),
 }
 
 /// The type of an observation's elements, which are little-endian.
@@ -38,54 +52,68 @@ impl Dtype {
 }
 
 impl Observation {
-    pub fn kind(self) -> ObservationKind {
-        match self {
+    pub fn kind(&self) -> ObservationKind {
+        match *self {
             Self::Grid => ObservationKind::Grid,
             Self::Window { .. } => ObservationKind::Window,
+            Self::Planes => ObservationKind::Planes,
+            Self::Features { .. } => ObservationKind::Features,
+            Self::Pixels(_) => ObservationKind::Pixels,
         }
     }
 
-    pub fn radius(self) -> Option<u16> {
-        match self {
+    pub fn radius(&self) -> Option<u16> {
+        match *self {
             Self::Window { radius, .. } => Some(radius),
             _ => None,
         }
     }
 
     /// How thick a board's wall must be for [`Self::write`].
-    pub fn margin(self) -> u16 {
+    pub fn margin(&self) -> u16 {
         self.radius().unwrap_or(1)
     }
 
-    pub fn shape(self, size: u16) -> Vec<usize> {
-        match self {
+    pub fn shape(&self, size: u16) -> Vec<usize> {
+        match *self {
             Self::Grid => vec![size.into(); 2],
             Self::Window { radius, .. } => vec![2 * usize::from(radius) + 1; 2],
+            Self::Planes => vec![planes::COUNT, size.into(), size.into()],
+            Self::Features { .. } => vec![features::COUNT],
+            Self::Pixels(ref pixels) => vec![pixels.side(), pixels.side(), 3],
         }
     }
 
-    pub fn dtype(self) -> Dtype {
-        Dtype::Uint8
+    pub fn dtype(&self) -> Dtype {
+        match self {
+            Self::Grid | Self::Window { .. } | Self::Pixels(_) => Dtype::Uint8,
+            Self::Planes | Self::Features { .. } => Dtype::Float32,
+        }
     }
 
     /// The least and the greatest value of an element.
-    pub fn bounds(self) -> (f32, f32) {
-        (0.0, Tile::CODE_MAX.into())
+    pub fn bounds(&self) -> (f32, f32) {
+        match self {
+            Self::Grid | Self::Window { .. } => (0.0, Tile::CODE_MAX.into()),
+            Self::Planes => (0.0, 1.0),
+            Self::Features { .. } => (-1.0, 1.0),
+            Self::Pixels(_) => (0.0, u8::MAX.into()),
+        }
     }
 
-    pub fn bytes(self, size: u16) -> usize {
+    pub fn bytes(&self, size: u16) -> usize {
         self.shape(size).iter().product::<usize>() * self.dtype().bytes()
     }
 
     /// Overwrites all of `out`, which must be [`Self::bytes`] long.
-    pub fn write(self, board: &Board, out: &mut [u8]) {
+    pub fn write(&self, board: &Board, out: &mut [u8]) {
         self.write_each(std::iter::once((0, board)), out, out.len());
     }
 
     /// [`Self::write`] for many boards, each into its row of `rows`, with the choice of code made once.
     #[inline(always)]
     pub(crate) fn write_each<'a>(
-        self,
+        &self,
         boards: impl Iterator<Item = (usize, &'a Board)>,
         rows: &mut [u8],
         row_bytes: usize,
@@ -97,12 +125,15 @@ impl Observation {
                 }
             };
         }
-        match self {
+        match *self {
             Self::Grid => each!(tiles::write_grid),
             // With a constant radius, the default window unrolls into plain vector moves.
             Self::Window { radius: 5, heading_up: false } => each!(tiles::write_window, 5),
             Self::Window { radius, heading_up: false } => each!(tiles::write_window, radius),
             Self::Window { radius, heading_up: true } => each!(tiles::write_turned_window, radius),
+            Self::Planes => each!(planes::write),
+            Self::Features { heading_up } => each!(features::write, heading_up),
+            Self::Pixels(ref pixels) => each!(Pixels::write, pixels),
         }
     }
 }

@@ -10,7 +10,16 @@ from typing_extensions import Unpack
 
 from _dummy_snake import native
 
-from .pool import AgentName, check_options, check_render_mode, check_seed, observation_space
+from .copying import portable, revived
+from .pool import (
+    RENDERING,
+    AgentName,
+    check_options,
+    check_render_mode,
+    check_seed,
+    check_snapshots,
+    observation_space,
+)
 from .settings import Settings, engine_settings, plain
 from .state import State, state_of
 
@@ -18,7 +27,7 @@ from .state import State, state_of
 class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
     """`DummySnake-v0`: in this process, or on the server at `address`."""
 
-    metadata: dict[str, Any] = {"render_modes": []}  # noqa: RUF012
+    metadata: dict[str, Any] = RENDERING
 
     def __init__(
         self,
@@ -32,7 +41,8 @@ class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
         # Gymnasium's vector envs write to the metadata of their first env.
         self.metadata = dict(self.metadata)
         self.render_mode = render_mode
-        self._pool = native.Pool(engine_settings(settings), 1, "Disabled", address, threads)
+        self._arguments = engine_settings(settings), 1, "Disabled", address, threads
+        self._pool = native.Pool(*self._arguments)
         self.observation_space = observation_space(self._pool)
         self.action_space = gymnasium.spaces.Discrete(self._pool.action_count)
 
@@ -58,8 +68,7 @@ class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
 
     def observe(self) -> NDArray[Any]:
         """The current observation. Nothing moves."""
-        observation: NDArray[Any] = self._pool.observe()[0][0]
-        return observation
+        return self._pool.observe_one()[0]
 
     def state(self) -> State:
         """The snake, the apples, the heading and the time."""
@@ -72,6 +81,28 @@ class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
     def export(self) -> str:
         """The episode so far as the text of a judge's file. Not possible with `respawn`."""
         return self._pool.export_one()
+
+    def snapshot(self) -> bytes:
+        """The env's whole state, its random streams included."""
+        return self._pool.snapshot(None)
+
+    def restore(
+        self, snapshot: bytes, *, seed: int | None = None
+    ) -> tuple[NDArray[Any], dict[str, Any]]:
+        """Take on a saved state, and give its observation and info. `seed` redraws its future."""
+        self._pool.restore(check_snapshots(snapshot), None, check_seed(seed))
+        observation, _, _, _, info = self._pool.observe_one()
+        return observation, info
+
+    def render(self) -> Any:
+        """Text with the render mode `ansi`, and a picture with `rgb_array`."""
+        return None if self.render_mode is None else self._pool.render(self.render_mode, 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_pool": portable(self._pool, self._arguments)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _pool=revived(*state["_pool"]))
 
     def close(self) -> None:
         self._pool.close()

@@ -13,6 +13,7 @@ from .settings import plain
 
 AgentName: TypeAlias = Literal["random", "greedy", "cycle", "expert"]
 
+RENDERING = {"render_modes": ["ansi", "rgb_array"], "render_fps": 8}
 SEED_MAX = 2**64 - 1
 
 
@@ -52,3 +53,13 @@ def check_actions(actions: ArrayLike, num_envs: int) -> NDArray[np.int64]:
     if array.shape != (num_envs,):
         raise ValueError(f"actions must have shape ({num_envs},), not {array.shape}")
     return np.ascontiguousarray(array if array.flags.aligned else array.copy(), np.int64)
+
+
+def check_snapshots(snapshot: object) -> list[bytes]:
+    snapshots: list[Any] = list(snapshot) if isinstance(snapshot, list | tuple) else [snapshot]
+    for item in snapshots:
+        if not isinstance(item, bytes | bytearray):
+            raise TypeError(
+                f"a snapshot must be the bytes from snapshot(), not {type(item).__name__}"
+            )
+    return snapshots

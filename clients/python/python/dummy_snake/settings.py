@@ -23,7 +23,7 @@ class Settings(TypedDict, total=False):
     respawn: bool | None
     levels: tuple[int, int] | None
     actions: Literal["relative", "absolute"] | None
-    observation: Literal["grid", "window"] | None
+    observation: Literal["grid", "window", "planes", "features", "pixels"] | None
     radius: int | None
     rewards: Mapping[str, float] | None
     max_idle_steps: int | None

@@ -1,6 +1,6 @@
 """A batch of envs that steps in one native call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,12 +12,16 @@ from typing_extensions import Unpack
 
 from _dummy_snake import native
 
+from . import in_flight
+from .copying import portable, revived
 from .pool import (
+    RENDERING,
     AgentName,
     check_actions,
     check_options,
     check_render_mode,
     check_seed,
+    check_snapshots,
     observation_space,
 )
 from .settings import Settings, engine_settings, plain
@@ -27,6 +31,9 @@ Info: TypeAlias = dict[str, Any]
 Flags: TypeAlias = NDArray[np.bool_]
 Step: TypeAlias = tuple[NDArray[Any], NDArray[np.float64], Flags, Flags, Info]
 
+HANDOVER_NANOS = 50_000
+"""A shorter step is not worth another thread."""
+
 
 class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
     """`num_envs` envs of `DummySnake-v0`: in this process, or on the server at `address`.
@@ -35,7 +42,9 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
     arrays, so there is no copy for `copy=False` to save.
     """
 
-    metadata: dict[str, Any] = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    metadata: dict[str, Any] = {**RENDERING, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    _finish_step: Callable[[], tuple[Step, Any]] | None = None
+    """Set between `send` and `recv`."""
 
     def __init__(
         self,
@@ -53,7 +62,9 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
             raise ValueError(f"autoreset_mode must be one of {modes}, not {autoreset_mode!r}")
         mode = AutoresetMode(autoreset_mode)
-        self._pool = native.Pool(engine_settings(settings), num_envs, mode.value, address, threads)
+        self._arguments = engine_settings(settings), num_envs, mode.value, address, threads
+        self._native = native.Pool(*self._arguments)
+        self._steps_in_background = address is None and self._native.step_nanos > HANDOVER_NANOS
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         self.num_envs = int(num_envs)
         self.render_mode = render_mode
@@ -62,6 +73,12 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         self.single_action_space = spaces.Discrete(self._pool.action_count)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    @property
+    def _pool(self) -> native.Pool:
+        if self._finish_step is not None:
+            raise RuntimeError("a step is in flight; call recv first")
+        return self._native
 
     def reset(
         self,
@@ -110,7 +127,30 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
 
     def step(self, actions: ArrayLike) -> Step:
         """Move every env by its action."""
-        step, finals = self._pool.step(check_actions(actions, self.num_envs))
+        return self._with_finals(*self._pool.step(check_actions(actions, self.num_envs)))
+
+    def send(self, actions: ArrayLike) -> None:
+        """Begin a step, and return while it runs. Only `recv` may follow."""
+        self._pool.send(check_actions(actions, self.num_envs))
+        self._finish_step = in_flight.begin(self._native.recv, self._steps_in_background)
+
+    def recv(self) -> Step:
+        """Finish the step that `send` began, and return what `step` would have."""
+        if self._finish_step is None:
+            raise RuntimeError("no step is in flight; call send first")
+        try:
+            result = self._finish_step()
+        except BaseException as error:
+            # Ctrl-C does not stop a step on another thread, so that one can be waited for again.
+            if isinstance(error, Exception) or not self._steps_in_background:
+                self._finish_step = None
+            raise
+        self._finish_step = None
+        return self._with_finals(*result)
+
+    def _with_finals(
+        self, step: Step, finals: tuple[NDArray[Any], NDArray[Any], Info] | None
+    ) -> Step:
         if finals is not None:
             step[4].update(self._final_info(*finals))
         return step
@@ -142,6 +182,39 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         """What a built-in agent would do now in these envs, or in all. Nothing moves."""
         return self._pool.agent_actions(agent, None if indices is None else self._indices(indices))
 
+    def snapshot(self, indices: Iterable[int] | None = None) -> bytes:
+        """The whole state of these envs, or of all, their random streams included."""
+        return self._pool.snapshot(None if indices is None else self._indices(indices))
+
+    def restore(
+        self,
+        snapshot: bytes | Sequence[bytes],
+        indices: Iterable[int] | None = None,
+        *,
+        seed: int | None = None,
+    ) -> tuple[NDArray[Any], Info]:
+        """Set these envs, or all, to saved states, and give the observations and info of all.
+
+        The snapshot, or a list of them, holds one env for each index, or one that they all get.
+        With `seed`, env i draws its future from `seed + i`.
+        """
+        chosen = None if indices is None else self._indices(indices)
+        self._pool.restore(check_snapshots(snapshot), chosen, check_seed(seed))
+        observations, _, _, _, info = self._pool.observe()
+        return observations, info
+
+    def render(self) -> tuple[Any, ...] | None:
+        """A frame for each env: text with the mode `ansi`, and a picture with `rgb_array`."""
+        if self.render_mode is None:
+            return None
+        return tuple(self._pool.render(self.render_mode, index) for index in range(self.num_envs))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_native": portable(self._pool, self._arguments)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _native=revived(*state["_native"]))
+
     def _indices(self, indices: Iterable[int] | None) -> list[int]:
         chosen: list[int] = plain(list(range(self.num_envs) if indices is None else indices))
         for index in chosen:
@@ -152,8 +225,12 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
 
     def close_extras(self, **kwargs: Any) -> None:
         # Gymnasium 1.2 closes an env when it is collected, even one whose settings were refused.
-        if hasattr(self, "_pool"):
-            self._pool.close()
+        if not hasattr(self, "_native"):
+            return
+        if self._finish_step is not None and self._steps_in_background:
+            self.recv()
+        self._finish_step = None
+        self._native.close()
 
 
 def _is_cell(value: object) -> bool:

@@ -1,0 +1,183 @@
+//! Envs as bytes. The layout is in docs/snapshots.md, and every release must read each older one.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Config, Env, Episode, Error, LEVELS_MAX, PoolSpec, Settings};
+use crate::game::{Board, Ending, Heading};
+
+const MAGIC: &[u8; 4] = b"DSNK";
+const VERSION: u16 = 1;
+/// Leaves room to count on.
+const STEPS_MAX: u64 = 1 << 62;
+
+/// An env's whole state. Cells are ranks in reading order, from 0.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct SavedEnv<'a> {
+    pub level: u64,
+    pub time: u64,
+    pub idle_steps: u64,
+    /// An ended episode is also a pending autoreset.
+    pub ending: Ending,
+    pub heading: Heading,
+    pub tail: u32,
+    /// The heading from each cell to the next, from the tail to the head.
+    #[serde(serialize_with = "as_bytes")]
+    pub body: &'a [u8],
+    /// A little-endian `u32` each, rising.
+    #[serde(serialize_with = "as_bytes")]
+    pub apples: &'a [u8],
+    pub apple_rng: [u8; 8],
+    pub level_rng: [u8; 16],
+}
+
+fn as_bytes<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
+
+impl SavedEnv<'_> {
+    /// Makes `episode` the saved one. `None` if the saved values describe no episode.
+    pub fn load_episode(&self, config: &Config, episode: &mut Episode) -> Option<()> {
+        let (apples, []) = self.apples.as_chunks() else { return None };
+        (self.level < LEVELS_MAX && self.time < STEPS_MAX && self.idle_steps <= self.time)
+            .then_some(())?;
+        let apples = apples.iter().map(|&rank| u32::from_le_bytes(rank));
+        episode.board.rebuild(self.tail, self.body, self.heading, apples, self.time)?;
+        episode.resume(config, self.level, self.ending);
+        Some(())
+    }
+}
+
+/// A bound on the bytes that this board adds to a snapshot.
+pub fn snapshot_bytes(board: &Board) -> u64 {
+    size_of::<SavedEnv>() as u64 + u64::from(board.length()) + 4 * u64::from(board.apple_count())
+}
+
+pub(crate) fn empty_snapshot(spec: &PoolSpec) -> Vec<u8> {
+    write(spec, std::iter::empty())
+}
+
+pub(super) fn write<'a>(spec: &PoolSpec, envs: impl ExactSizeIterator<Item = &'a Env>) -> Vec<u8> {
+    fn append(value: &impl Serialize, bytes: &mut Vec<u8>) {
+        postcard::to_io(value, bytes).expect("writing to memory cannot fail");
+    }
+    let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+    append(&(&spec.settings_json, envs.len()), &mut bytes);
+    let (mut body, mut apples) = (Vec::new(), Vec::new());
+    for env in envs {
+        let board = &env.episode().board;
+        let grid = board.grid();
+        body.clear();
+        body.extend(
+            board
+                .snake()
+                .take(board.length() as usize - 1)
+                .map(|spot| grid.tile(spot).direction() as u8),
+        );
+        apples.clear();
+        apples.extend(board.apples().map(|spot| grid.rank(spot)));
+        // So that equal states have equal bytes.
+        apples.sort_unstable();
+        apples.dedup();
+        append(&env.save(&body, bytemuck::cast_slice(&apples)), &mut bytes);
+    }
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+/// Which envs to set to which saved states.
+#[derive(Clone, Copy, Debug)]
+pub struct Restore<'a> {
+    /// Together they hold one env, which every index gets, or one for each index.
+    pub snapshots: &'a [&'a [u8]],
+    /// Distinct envs. `None` means all.
+    pub indices: Option<&'a [i64]>,
+    /// Env i draws its later apples and levels from `seed + i`, in place of the saved streams.
+    pub seed: Option<u64>,
+}
+
+impl<'a> Restore<'a> {
+    /// Each env with its new state, all checked.
+    pub(crate) fn resolve(&self, spec: &PoolSpec) -> Result<Vec<(usize, SavedEnv<'a>)>, Error> {
+        let indices = spec.check_indices(self.indices)?;
+        let mut sorted = indices.clone();
+        sorted.sort_unstable();
+        if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(Error::Invalid(format!(
+                "indices must be distinct, and {} is repeated",
+                pair[0]
+            )));
+        }
+        let miscount = |saved: &dyn std::fmt::Display| {
+            let wanted = indices.len();
+            Error::Invalid(format!(
+                "the snapshot must hold 1 env or one for each of the {wanted} indices, not {saved}"
+            ))
+        };
+        let (mut saved, mut trial) = (Vec::new(), Episode::new(&spec.config, 1));
+        for snapshot in self.snapshots {
+            let (count, mut rest) = open(snapshot, spec)?;
+            if count > indices.len().max(1) - saved.len() {
+                return Err(miscount(&count.saturating_add(saved.len())));
+            }
+            for _ in 0..count {
+                let env: SavedEnv;
+                (env, rest) = postcard::take_from_bytes(rest).map_err(|_| damaged())?;
+                env.load_episode(&spec.config, &mut trial).ok_or_else(damaged)?;
+                saved.push(env);
+            }
+            rest.is_empty().then_some(()).ok_or_else(damaged)?;
+        }
+        if saved.len() != 1 && saved.len() != indices.len() {
+            return Err(miscount(&saved.len()));
+        }
+        Ok(indices.into_iter().zip(saved.into_iter().cycle()).collect())
+    }
+}
+
+fn damaged() -> Error {
+    Error::Invalid("the snapshot is damaged".into())
+}
+
+/// Checks all but the envs, and gives their number and their bytes.
+fn open<'a>(snapshot: &'a [u8], spec: &PoolSpec) -> Result<(usize, &'a [u8]), Error> {
+    if !snapshot.starts_with(MAGIC) {
+        return Err(Error::Invalid(
+            "the snapshot is damaged, or is not one that this program made".into(),
+        ));
+    }
+    let (checked, checksum) = snapshot.split_last_chunk().ok_or_else(damaged)?;
+    let (&[.., low, high], rest) = checked.split_first_chunk::<6>().ok_or_else(damaged)?;
+    if crc32fast::hash(checked).to_le_bytes() != *checksum {
+        return Err(damaged());
+    }
+    let version = u16::from_le_bytes([low, high]);
+    if version != VERSION {
+        return Err(Error::Invalid(format!(
+            "the snapshot has format version {version}, and this release reads {VERSION}; upgrade to read it"
+        )));
+    }
+    let ((settings, count), envs): ((&str, usize), _) =
+        postcard::take_from_bytes(rest).map_err(|_| damaged())?;
+    if settings != spec.settings_json {
+        check_same_settings(settings, &spec.config)?;
+    }
+    Ok((count, envs))
+}
+
+/// Compares by meaning, since another release may write the same settings in other words.
+fn check_same_settings(saved: &str, config: &Config) -> Result<(), Error> {
+    let saved: Settings = serde_json::from_str(saved).map_err(|_| damaged())?;
+    let [saved, ours] = [&Config::new(&saved).map_err(|_| damaged())?, config]
+        .map(|config| serde_json::json!(config.settings()));
+    let mut fields = ours.as_object().into_iter().flatten().rev();
+    match fields.find(|&(name, value)| saved[name] != *value) {
+        None => Ok(()),
+        Some((name, value)) => {
+            let [theirs, ours] = [&saved[name], value]
+                .map(|value| crate::script::excerpt(value.to_string().as_bytes()));
+            Err(Error::Invalid(format!(
+                "the snapshot is of other settings: its {name} is {theirs}, and here it is {ours}"
+            )))
+        }
+    }
+}
