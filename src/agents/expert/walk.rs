@@ -2,6 +2,7 @@
 
 use super::lanes::Node;
 use super::trail::Trail;
+use super::weights::Taste;
 use crate::game::{Board, Cell};
 
 /// Takes an orderly snake to an apple without counting on the tail. Such a walk can end only when
@@ -49,4 +50,16 @@ pub fn tidiest_move(trail: &Trail) -> Option<Node> {
         let tangle = lanes.exit(head, node).map_or(u32::MAX, |exit| trail.obstacle(exit));
         (lanes.neighbours(node).iter().all(is_taken), tangle.max(trail.gone()))
     })
+}
+
+/// The cheapest move that keeps a snake orderly.
+pub fn tastiest_move(trail: &Trail, taste: &Taste, goal: Option<Cell>) -> Option<Node> {
+    let exits = trail.lanes.place(trail.head()).exits.iter();
+    let orderly =
+        exits.filter(|exit| trail.is_open(exit.to) && trail.obstacle(exit) <= trail.gone());
+    let cheapest = orderly.min_by_key(|exit| {
+        let to_go = goal.map_or(0, |goal| goal.distance(trail.cell(exit.to)));
+        taste.cost(trail, exit, trail.gone()) + taste.to_go * i32::from(to_go)
+    });
+    cheapest.map(|exit| exit.to)
 }

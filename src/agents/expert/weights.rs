@@ -1,4 +1,5 @@
-//! The tuned numbers. Costs are in parts of a [`STEP`].
+//! What moves cost, in parts of a [`STEP`]. The numbers were found by an evolution strategy, on
+//! boards with one respawning apple.
 
 use super::lanes::{EDGE, Exit, NO_PIVOT};
 use super::trail::{Stamp, Trail};
@@ -20,47 +21,88 @@ pub struct Taste {
     pub body: i32,
     /// How many moves that while is.
     pub lasting: i32,
+    /// More for each neighbour in the front half of the body.
+    pub front: i32,
+    /// For the middle of the board, falling to nothing at the edge.
+    pub middle: i32,
+    /// A search's estimate for each cell between it and the apple.
+    pub to_go: i32,
 }
 
 pub struct Weights {
     /// For finding paths.
     pub seek: Taste,
+    /// For finding other paths than those.
+    pub detour: Taste,
+    /// For passing the time.
+    pub wait: Taste,
     /// For comparing them.
     pub judge: Taste,
     /// For each move of the mean way to the next apple.
     pub outlook: i32,
     /// How many moves early the outlook takes a pivot to be free.
     pub slack: i32,
-    /// For each cell still to go, in the search's estimate.
-    pub haste: i32,
 }
 
 pub const WEIGHTS: Weights = Weights {
     seek: Taste {
-        new_block: 10,
-        new_post: 10,
-        old_block: 0,
-        old_post: 0,
-        along_edge: 0,
-        to_edge: 0,
-        wall: -10,
-        body: -10,
-        lasting: 0,
+        new_block: 70,
+        new_post: 36,
+        old_block: -29,
+        old_post: -10,
+        along_edge: -36,
+        to_edge: 287,
+        wall: -31,
+        body: -54,
+        lasting: 26,
+        front: 8,
+        middle: 47,
+        to_go: 121,
+    },
+    detour: Taste {
+        new_block: 25,
+        new_post: 58,
+        old_block: -18,
+        old_post: -15,
+        along_edge: 15,
+        to_edge: 56,
+        wall: -9,
+        body: -21,
+        lasting: 9,
+        front: 0,
+        middle: -2,
+        to_go: 89,
+    },
+    wait: Taste {
+        new_block: 28,
+        new_post: 13,
+        old_block: -20,
+        old_post: -35,
+        along_edge: -7,
+        to_edge: 96,
+        wall: -50,
+        body: -30,
+        lasting: 32,
+        front: -4,
+        middle: -76,
+        to_go: 11,
     },
     judge: Taste {
-        new_block: 10,
-        new_post: 10,
-        old_block: 0,
-        old_post: 0,
-        along_edge: 0,
-        to_edge: 0,
-        wall: -10,
-        body: -10,
-        lasting: 0,
+        new_block: 44,
+        new_post: 22,
+        old_block: 46,
+        old_post: -6,
+        along_edge: -11,
+        to_edge: 386,
+        wall: 3,
+        body: 2,
+        lasting: 2,
+        front: -5,
+        middle: 47,
+        to_go: 0,
     },
-    outlook: 100,
-    slack: 5,
-    haste: 100,
+    outlook: 123,
+    slack: 24,
 };
 
 impl Taste {
@@ -76,11 +118,18 @@ impl Taste {
             (_, true, true) => self.old_block,
             (_, false, true) => self.old_post,
         };
-        let lasting = gone + self.lasting as Stamp;
+        let (lasting, front) = (gone + self.lasting as Stamp, gone + trail.length() / 2);
+        let (cell, size) = (trail.cell(exit.to), trail.lanes.size());
+        let depth = [cell.row, cell.column].map(|line| i32::from((line - 1).min(size - line)));
+        let middle = self.middle * (depth[0] + depth[1]) / i32::from(size);
         let contact = trail.lanes.neighbours(exit.to).map(|node| {
             let entered = trail.entered(node);
-            if entered == Stamp::MAX { self.wall } else { i32::from(entered > lasting) * self.body }
+            if entered == Stamp::MAX {
+                self.wall
+            } else {
+                i32::from(entered > lasting) * self.body + i32::from(entered > front) * self.front
+            }
         });
-        STEP + way + contact.iter().sum::<i32>()
+        STEP + way + middle + contact.iter().sum::<i32>()
     }
 }
