@@ -170,7 +170,8 @@ fn check_same_settings(saved: &str, config: &Config) -> Result<(), Error> {
     let [saved, ours] = [&Config::new(&saved).map_err(|_| damaged())?, config]
         .map(|config| serde_json::json!(config.settings()));
     let mut fields = ours.as_object().into_iter().flatten().rev();
-    match fields.find(|&(name, value)| saved[name] != *value) {
+    // The step limit changes no state, and under `gym.make` a wrapper holds it in the env's place.
+    match fields.find(|&(name, value)| name != "max_episode_steps" && saved[name] != *value) {
         None => Ok(()),
         Some((name, value)) => {
             let [theirs, ours] = [&saved[name], value]

@@ -18,6 +18,7 @@ mod run_summary;
 mod score_batches;
 mod score_input;
 mod score_reader;
+mod snapshots;
 mod solver;
 mod support;
 mod uniformity;

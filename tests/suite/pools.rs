@@ -5,34 +5,10 @@ use std::collections::BTreeSet;
 use dummy_snake::env::Autoreset::{Disabled, NextStep, SameStep};
 use dummy_snake::env::{ApplesSetting, Batch, PoolSpec, Reset, Settings, Start, Workers};
 
-use crate::support::driver::{Driver, Host, MODES, assert_refused, reset_of, start};
+use crate::support::driver::{Driver, Host, MODES, assert_refused, on_every_host, reset_of, start};
 use crate::support::players::Wanderer;
-use crate::support::server::Server;
 use crate::support::twin::{Twin, place};
 use crate::support::{cells, settings};
-
-macro_rules! on_every_host {
-    ($($rule:ident),* $(,)?) => {$(
-        mod $rule {
-            use super::*;
-
-            #[test]
-            fn in_process() {
-                $rule(&Host::InProcess);
-            }
-
-            #[test]
-            fn tcp() {
-                $rule(&Host::Remote(Server::tcp()));
-            }
-
-            #[test]
-            fn unix() {
-                $rule(&Host::Remote(Server::unix()));
-            }
-        }
-    )*};
-}
 
 on_every_host!(
     a_pool_plays_as_single_envs_in_every_autoreset_mode,

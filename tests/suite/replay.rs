@@ -132,11 +132,14 @@ fn each_frame_of_a_gif_is_the_whole_picture_of_its_second() {
         };
         let mut board = Board::from(&game.layout);
         let mut expected = vec![draw(&board, Ending::Running)];
-        script::play(&mut board, &game.script, |board, outcome| {
+        for _ in 0..game.score().seconds {
+            let due = game.script.turns().iter().find(|turn| u64::from(turn.after) == board.time());
+            let outcome =
+                board.advance(due.map_or(board.heading(), |due| board.heading().turned(due.turn)));
             if board.time() % every == 0 || outcome.is_crash() {
-                expected.push(draw(board, outcome.ending()));
+                expected.push(draw(&board, outcome.ending()));
             }
-        });
+        }
         let gif = gif_of(text, &["--fps", "10", "--every", &every.to_string()]);
         assert!(decode(&gif) == expected, "{text}");
     }

@@ -19,7 +19,9 @@ def test_the_raw_grpc_agent_clears_boards(server):
     assert cleared > episodes / 2
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/solver.md", "docs/runs.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/solver.md", "docs/runs.md", "docs/snapshots.md"]
+)
 def test_the_python_of_a_page_runs(server, page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     assert blocks

@@ -111,3 +111,28 @@ macro_rules! assert_refused {
     };
 }
 pub(crate) use assert_refused;
+
+/// Makes a test of each rule in-process, over TCP and over a Unix socket.
+macro_rules! on_every_host {
+    ($($rule:ident),* $(,)?) => {$(
+        mod $rule {
+            use super::*;
+
+            #[test]
+            fn in_process() {
+                $rule(&Host::InProcess);
+            }
+
+            #[test]
+            fn tcp() {
+                $rule(&Host::Remote(crate::support::server::Server::tcp()));
+            }
+
+            #[test]
+            fn unix() {
+                $rule(&Host::Remote(crate::support::server::Server::unix()));
+            }
+        }
+    )*};
+}
+pub(crate) use on_every_host;
