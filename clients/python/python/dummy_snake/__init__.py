@@ -3,6 +3,10 @@
 Importing this package registers `DummySnake-v0` for `gymnasium.make` and `gymnasium.make_vec`.
 """
 
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
 import gymnasium
 
 from .env import DummySnakeEnv
@@ -36,3 +40,14 @@ gymnasium.register(
     entry_point="dummy_snake.env:DummySnakeEnv",
     vector_entry_point="dummy_snake.vector:DummySnakeVectorEnv",
 )
+
+if TYPE_CHECKING:
+    from . import minari as minari
+    from . import sb3 as sb3
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        """The adapters load on first use: their libraries are optional, and slow to import."""
+        if name in ("minari", "sb3"):
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -70,6 +70,10 @@ class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
         """The current observation. Nothing moves."""
         return self._pool.observe_one()[0]
 
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The current `info["action_mask"]`, under the name that `MaskablePPO` looks for."""
+        return np.asarray(self._pool.observe_one()[4]["action_mask"], np.bool_)
+
     def state(self) -> State:
         """The snake, the apples, the heading and the time."""
         return state_of(self._pool, 0)

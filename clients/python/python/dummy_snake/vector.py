@@ -66,6 +66,8 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         self._native = native.Pool(*self._arguments)
         self._steps_in_background = address is None and self._native.step_nanos > HANDOVER_NANOS
         self.metadata = {**self.metadata, "autoreset_mode": mode}
+        # Gymnasium's own vector envs have this too, and TorchRL reads it.
+        self.autoreset_mode = mode
         self.num_envs = int(num_envs)
         self.render_mode = render_mode
         self.copy = copy

@@ -1,0 +1,163 @@
+"""A batch of envs for Stable-Baselines3 that steps in one native call."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeAlias
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import ArrayLike, NDArray
+from typing_extensions import Unpack
+
+from .extras import needs_extra
+from .pool import RENDERING, check_options
+from .settings import Settings
+from .vector import DummySnakeVectorEnv, Flags, Info
+
+with needs_extra("sb3"):
+    from stable_baselines3.common import vec_env
+    from stable_baselines3.common.monitor import Monitor
+
+__all__ = ["VecEnv"]
+
+Indices: TypeAlias = int | Iterable[int] | None
+
+ATTRIBUTES = ("action_space", "metadata", "observation_space", "render_mode")
+METHODS = ("action_masks", "agent_actions", "observe", "render", "state")
+OPTIONS = ("level", "apples")
+
+
+class VecEnv(vec_env.VecEnv):
+    """`num_envs` envs of `DummySnake-v0`: in this process, or on the server at `address`.
+
+    It returns what `DummyVecEnv` over monitored single envs would, except that the info of an env
+    whose episode goes on is empty: filling a dict for each would cost more than the step. `info`
+    holds those numbers for the whole batch, as arrays.
+    """
+
+    def __init__(
+        self,
+        num_envs: int,
+        *,
+        address: str | None = None,
+        threads: int | None = None,
+        render_mode: str | None = None,
+        **settings: Unpack[Settings],
+    ) -> None:
+        self._envs = envs = DummySnakeVectorEnv(
+            num_envs,
+            address=address,
+            threads=threads,
+            render_mode=render_mode,
+            autoreset_mode=AutoresetMode.SAME_STEP,
+            **settings,
+        )
+        self.render_mode = render_mode
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+        self.metadata = dict(RENDERING)
+        self.info: Info = {}
+        self._actions: ArrayLike | None = None
+        self._returns = np.zeros(envs.num_envs)
+        self._made_at = time.monotonic()
+
+    def reset(self) -> NDArray[Any]:
+        """Start episodes, with what `seed` and `set_options` were given since the last reset."""
+        each = [check_options(options, OPTIONS) for options in self._options]
+        columns = {key: [options.get(key) for options in each] for key in set().union(*each)}
+        observations, self.info = self._envs.reset(seed=self._seeds, options=columns)
+        self._reset_seeds()
+        self._reset_options()
+        self._actions = None
+        self._returns[:] = 0
+        self.reset_infos = _rows(self.info, np.arange(self.num_envs))
+        return observations
+
+    def step_async(self, actions: ArrayLike) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[NDArray[Any], NDArray[np.float32], Flags, list[Info]]:
+        actions, self._actions = self._actions, None
+        if actions is None:
+            raise RuntimeError("step_wait() needs a step_async() before it")
+        observations, rewards, terminated, truncated, self.info = self._envs.step(actions)
+        self._returns += rewards
+        dones = terminated | truncated
+        # Wrappers write to these, so they cannot all be one dict.
+        infos: list[Info] = [{} for _ in range(self.num_envs)]
+        if "final_info" in self.info:
+            self._end_episodes(np.flatnonzero(dones), terminated, infos)
+        return observations, rewards.astype(np.float32), dones, infos
+
+    def _end_episodes(self, ended: NDArray[np.intp], terminated: Flags, infos: list[Info]) -> None:
+        seconds = round(time.monotonic() - self._made_at, 6)
+        for index, last, first, observation, is_terminated, total in zip(
+            ended.tolist(),
+            _rows(self.info["final_info"], ended),
+            _rows(self.info, ended),
+            self.info["final_obs"][ended],
+            terminated[ended].tolist(),
+            self._returns[ended].tolist(),
+            strict=True,
+        ):
+            last["terminal_observation"] = observation
+            last["TimeLimit.truncated"] = not is_terminated
+            last["episode"] = {"r": round(total, 6), "l": last["time"], "t": seconds}
+            infos[index], self.reset_infos[index] = last, first
+        self._returns[ended] = 0
+
+    def action_masks(self) -> Flags:
+        """For each env and action, whether `MaskablePPO` may take it."""
+        if not self.info:
+            raise gymnasium.error.ResetNeeded("call reset() before action_masks()")
+        masks: Flags = self.info["action_mask"].astype(np.bool_)
+        return masks
+
+    def get_images(self) -> Sequence[Any]:
+        if self.render_mode != "rgb_array":
+            raise ValueError(f"images need render_mode 'rgb_array', not {self.render_mode!r}")
+        return self.env_method("render")
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any
+    ) -> list[Any]:
+        """What a method of the single env would return for each of these envs."""
+        if method_name not in METHODS:
+            raise AttributeError(f"the envs have the methods {list(METHODS)}, not {method_name!r}")
+        chosen = list(self._get_indices(indices))
+        method = getattr(self if method_name == "action_masks" else self._envs, method_name)
+        if method_name == "agent_actions":
+            # Asking about other envs would use up their agents' random numbers.
+            return list(method(*args, indices=chosen, **kwargs).tolist())
+        results = method(*args, **kwargs)
+        return [None if results is None else results[index] for index in chosen]
+
+    def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
+        chosen = self._get_indices(indices)
+        if attr_name in METHODS:
+            return [partial(self._method_of_one, attr_name, index) for index in chosen]
+        if attr_name not in ATTRIBUTES:
+            raise AttributeError(f"the envs have no attribute {attr_name!r}")
+        return [getattr(self, attr_name) for _ in chosen]
+
+    def _method_of_one(self, name: str, index: int, *args: Any, **kwargs: Any) -> Any:
+        return self.env_method(name, *args, indices=index, **kwargs)[0]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
+        raise AttributeError(f"cannot set {attr_name!r}: settings are fixed when the envs are made")
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
+        """True for `Monitor`, which is how callers ask whether they get `info["episode"]`."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        self._envs.close()
+
+
+def _rows(info: Mapping[str, NDArray[Any]], indices: NDArray[np.intp]) -> list[Info]:
+    """The single env's info for each of these envs."""
+    keys = [key for key in info if not key.startswith(("_", "final_"))]
+    columns = [info[key][indices] for key in keys]
+    values = [column.tolist() if column.ndim == 1 else column for column in columns]
+    return [dict(zip(keys, row, strict=True)) for row in zip(*values, strict=True)]
