@@ -1,5 +1,6 @@
 //! The integration tests, as one binary so that they link once.
 
+mod agents_filling;
 mod command;
 mod episodes;
 mod golden;
