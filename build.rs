@@ -10,10 +10,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         "dummy_snake/v1/env.proto",
         "dummy_snake/v1/score.proto",
         "dummy_snake/v1/run.proto",
+        "dm_env_rpc/v1/dm_env_rpc.proto",
     ])?;
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
-    tonic_prost_build::configure().bytes(".").compile_fds(compiler.file_descriptor_set())?;
+    tonic_prost_build::configure()
+        .bytes(".")
+        .btree_map(".")
+        .compile_fds(compiler.file_descriptor_set())?;
     Ok(())
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use futures_util::{Stream, stream};
 use tonic::{Request, Response, Status, Streaming};
 
-use super::pools::{OpenStream, Pools};
+use super::leases::OpenStream;
+use super::pools::Pools;
 use crate::env::Error;
 use crate::wire::BusyPoll;
 use crate::wire::proto::{self, env_service_server::EnvService, play_request, play_response};

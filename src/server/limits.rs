@@ -7,7 +7,7 @@ use crate::parallel::cores;
 #[derive(Clone, Copy, Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub struct Limits {
-    /// The memory of all pools together, their replies included
+    /// The memory of all pools and dm_env_rpc worlds together, their replies included
     #[arg(long, value_name = "MIB", default_value_t = Self::default().memory_max_mib)]
     pub memory_max_mib: u32,
     /// The size of one request
@@ -16,7 +16,7 @@ pub struct Limits {
     /// The runs that may be going at once
     #[arg(long, value_name = "N", default_value_t = Self::default().runs_max)]
     pub runs_max: u16,
-    /// How long a pool lasts without a request or an open Play stream that has used it, and
+    /// How long a pool or world lasts without a request or an open stream that has used it, and
     /// how long a run waits for a client that does not read
     #[arg(long, value_name = "SECS", default_value_t = Self::default().lease_secs)]
     pub lease_secs: u32,

@@ -244,7 +244,8 @@ async fn a_pool_and_its_last_reply_outlive_the_connection() {
     }
 }
 
-const SERVICES: [&str; 2] = ["dummy_snake.v1.EnvService", "dummy_snake.v1.ScoreService"];
+const SERVICES: [&str; 3] =
+    ["dummy_snake.v1.EnvService", "dummy_snake.v1.ScoreService", "dm_env_rpc.v1.Environment"];
 
 #[tokio::test]
 async fn health_reports_the_server_and_each_service() {

@@ -20,7 +20,15 @@ def test_the_raw_grpc_agent_clears_boards(server):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/solver.md", "docs/runs.md", "docs/snapshots.md"]
+    "page",
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/solver.md",
+        "docs/runs.md",
+        "docs/snapshots.md",
+        "docs/dm_env_rpc.md",
+    ],
 )
 def test_the_python_of_a_page_runs(server, page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
