@@ -106,27 +106,32 @@ impl Env {
         let tail = board.tail();
         let outcome = board.advance(heading);
         let mut respawned = None;
-        let ending = match outcome {
-            Outcome::Moved => {
-                self.orchard.note_slide(board.head(), tail);
-                self.idle_steps += 1;
-                if self.idle_steps >= config.max_idle_steps {
-                    Ending::Timeout
-                } else {
-                    Ending::Running
-                }
+        // Each branch concludes for itself, so that the usual ones write constants.
+        if outcome == Outcome::Moved {
+            self.orchard.note_slide(board.head(), tail);
+            self.idle_steps += 1;
+            if self.idle_steps < config.max_idle_steps {
+                self.episode.conclude(config, Outcome::Moved, Ending::Running);
+            } else {
+                self.time_out(config);
             }
-            Outcome::Ate => {
-                self.idle_steps = 0;
-                if config.respawn {
-                    respawned = self.orchard.respawn(board);
-                }
-                if board.apple_count() == 0 { Ending::Cleared } else { Ending::Running }
+        } else if outcome == Outcome::Ate {
+            self.idle_steps = 0;
+            if config.respawn {
+                respawned = self.orchard.respawn(board);
             }
-            Outcome::HitWall | Outcome::HitBody => outcome.ending(),
-        };
-        self.episode.conclude(config, outcome, ending);
+            let ending = if board.apple_count() == 0 { Ending::Cleared } else { Ending::Running };
+            self.episode.conclude(config, Outcome::Ate, ending);
+        } else {
+            self.episode.conclude(config, outcome, outcome.ending());
+        }
         Step { outcome, respawned }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn time_out(&mut self, config: &Config) {
+        self.episode.conclude(config, Outcome::Moved, Ending::Timeout);
     }
 }
 

@@ -75,34 +75,36 @@ impl Board {
         count: u64,
         mut tail_offset: impl FnMut(&Grid, Spot) -> i32,
     ) -> Outcome {
-        let (grid, mut head, mut tail) = (&mut self.grid, self.head, self.tail);
-        let mut moves_left = count;
-        let outcome = loop {
-            if moves_left == 0 {
-                break Outcome::Moved;
-            }
+        let (mut head, mut tail, mut moves_left) = (self.head, self.tail, count);
+        // Each way out has its own copy of this, so that a caller need not branch on the outcome again.
+        let settle = |board: &mut Self, head, tail, moves_left| {
+            board.grid.set(head, Tile::head(heading));
+            (board.head, board.tail, board.heading) = (head, tail, heading);
+            board.time += count - moves_left;
+        };
+        while moves_left > 0 {
             moves_left -= 1;
-            let target = grid.neighbour(head, heading);
+            let target = self.grid.neighbour(head, heading);
             // Read before the tail leaves: the head dies on the cell that the tail is on.
-            let tile = grid.tile(target);
+            let tile = self.grid.tile(target);
             if !tile.is_open() {
-                break tile.outcome();
+                settle(self, head, tail, moves_left);
+                return tile.outcome();
             }
-            grid.set(head, Tile::body(heading));
+            self.grid.set(head, Tile::body(heading));
             head = target;
             if tile != Tile::EMPTY {
                 self.length += 1;
                 self.apple_count -= 1;
-                break Outcome::Ate;
+                settle(self, head, tail, moves_left);
+                return Outcome::Ate;
             }
-            let offset = tail_offset(grid, tail);
-            grid.set(tail, Tile::EMPTY);
+            let offset = tail_offset(&self.grid, tail);
+            self.grid.set(tail, Tile::EMPTY);
             tail = Spot(tail.0.wrapping_add_signed(offset));
-        };
-        grid.set(head, Tile::head(heading));
-        (self.head, self.tail, self.heading) = (head, tail, heading);
-        self.time += count - moves_left;
-        outcome
+        }
+        settle(self, head, tail, moves_left);
+        Outcome::Moved
     }
 
     /// The tile that a move in this direction would enter.
