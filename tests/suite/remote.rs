@@ -33,7 +33,7 @@ fn the_call_after_an_interruption_never_reads_the_old_reply() {
         let calls: [fn(&mut Driver) -> Option<Error>; 2] =
             [|pool| pool.step(&[0, 0]).err(), |pool| pool.reset(&Reset::seeded(1)).err()];
         for call in calls {
-            server.signal("STOP");
+            server.freeze();
             interrupt.store(true, Ordering::SeqCst);
             assert_eq!(call(&mut remote), Some(Error::Interrupted));
             assert_eq!(remote.reset(&Reset::seeded(2)), Err(Error::Interrupted));

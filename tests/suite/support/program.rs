@@ -43,6 +43,20 @@ impl Serving {
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
+    /// Returns once every thread has stopped, which is some time after the signal is sent.
+    pub fn freeze(&self) {
+        self.signal("STOP");
+        let is_stopped = |thread: std::io::Result<std::fs::DirEntry>| {
+            let status =
+                thread.and_then(|thread| std::fs::read_to_string(thread.path().join("stat")));
+            status.map_or(true, |status| status.contains(") T "))
+        };
+        let threads = format!("/proc/{}/task", self.child.id());
+        while !std::fs::read_dir(&threads).into_iter().flatten().all(is_stopped) {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
     /// Sends SIGTERM, and gives the exit status.
     pub fn terminate(&mut self) -> Option<i32> {
         self.signal("TERM");
