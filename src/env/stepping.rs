@@ -7,7 +7,7 @@ use crate::game::{Board, Outcome};
 /// cache between the passes, and no pass has to guess for each env whether its episode has ended.
 const BLOCK_ENVS: usize = u32::BITS as usize;
 /// Offsets from the head that reach the cache lines of a default window.
-const WINDOW_LINES: &[isize] = &[-64, 0, 64];
+const WINDOW_LINES: &[isize] = &[-90, -30, 30, 90];
 
 /// Makes things happen to envs of type `E`: by the rules, or by replaying what a server sent.
 pub(crate) trait Driver<E> {
@@ -44,13 +44,16 @@ fn step_block<E: AsRef<Episode>, R: Recorder>(
     recorder: &mut R,
 ) {
     let mut ended = ended_among(block);
-    for index in set_bits(others(ended, block.len())) {
+    let look_ahead = |index: usize| {
         if let Some(next_block) = next_block {
             prefetch(
                 &next_block[index].as_ref().board,
                 if R::OBSERVES { WINDOW_LINES } else { &[0] },
             );
         }
+    };
+    for index in set_bits(others(ended, block.len())) {
+        look_ahead(index);
         let step = driver.step(first_row + index, &mut block[index]);
         recorder.stepped(first_row + index, block[index].as_ref(), step);
     }
@@ -62,6 +65,7 @@ fn step_block<E: AsRef<Episode>, R: Recorder>(
         ended |= ended_now;
     }
     for index in set_bits(ended) {
+        look_ahead(index);
         driver.start(&mut block[index]);
         recorder.started(first_row + index, block[index].as_ref());
     }

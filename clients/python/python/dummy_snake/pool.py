@@ -14,6 +14,7 @@ from .settings import plain
 AgentName: TypeAlias = Literal["random", "greedy", "cycle", "expert"]
 
 RENDERING = {"render_modes": ["ansi", "rgb_array"], "render_fps": 8}
+INT64 = np.dtype(np.int64)
 SEED_MAX = 2**64 - 1
 
 
@@ -48,6 +49,8 @@ def check_options(options: Mapping[str, Any] | None, allowed: Sequence[str]) -> 
 
 def check_actions(actions: ArrayLike, num_envs: int) -> NDArray[np.int64]:
     array = np.asarray(actions)
+    if array.dtype is INT64 and array.shape == (num_envs,) and array.flags.carray:
+        return array
     if array.dtype.kind not in "iu":
         raise TypeError(f"actions must be integers, not {array.dtype}")
     if array.shape != (num_envs,):

@@ -129,7 +129,8 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
 
     def step(self, actions: ArrayLike) -> Step:
         """Move every env by its action."""
-        return self._with_finals(*self._pool.step(check_actions(actions, self.num_envs)))
+        step, finals = self._pool.step(check_actions(actions, self.num_envs))
+        return step if finals is None else self._with_finals(step, finals)
 
     def send(self, actions: ArrayLike) -> None:
         """Begin a step, and return while it runs. Only `recv` may follow."""
