@@ -64,7 +64,7 @@ fn drawing_a_picture_allocates_nothing() {
     let config = Config::new(&Settings::default()).unwrap();
     let mut env = Env::new(&config, 1, 0);
     env.start(&config);
-    let picture = Picture::at_least(config.size, 36);
+    let picture = Picture::new(config.size, Picture::scale_for(config.size, 36));
     let mut pixels = vec![0; 3 * picture.side().pow(2)];
     assert_ne!(ALLOCATIONS.replace(0), 0, "the counter is not counting");
     let scene = Scene { board: &env.episode().board, ending: Ending::Wall };

@@ -34,8 +34,7 @@ pub fn run(Arguments { level, size, apples, respawn, show }: Arguments) -> Resul
     let apples = apples.map(ApplesSetting::Count);
     let config =
         Config::new(&Settings { size, apples, respawn: Some(respawn), ..Settings::default() })?;
-    let mut env = Env::new(&config, 1, 0);
-    env.start_with(&config, Some(Levels::check("level", level)?), &config.apples);
+    let env = Env::at_level(&config, Some(Levels::check("level", level)?));
     let (board, ending) = (&env.episode().board, env.episode().ending);
     let text = if show {
         Text::new(Scene { board, ending }, output::wants_colour()).to_string()

@@ -34,6 +34,13 @@ impl Env {
         }
     }
 
+    /// An env at the start of a level. Without one, the level is that of seed 0.
+    pub fn at_level(config: &Config, level: Option<u64>) -> Self {
+        let mut env = Self::new(config, 1, 0);
+        env.start_with(config, level, &config.apples);
+        env
+    }
+
     pub fn memory_bytes(config: &Config, margin: u16) -> usize {
         size_of::<Self>()
             + Board::memory_bytes(config.size, margin, config.apples.count())

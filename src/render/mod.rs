@@ -8,7 +8,7 @@
 //! let scene = Scene { board: &board, ending: Ending::Running };
 //! assert_eq!(Text::plain(scene).to_string(), "########\n##@>. ##\n##. ()##\n########\n");
 //!
-//! let picture = Picture::at_least(board.size(), 36);
+//! let picture = Picture::for_viewing(board.size());
 //! let mut pixels = vec![0; 3 * picture.side().pow(2)];
 //! picture.draw_rgb(scene, &mut pixels);
 //! # Ok::<(), dummy_snake::game::LayoutError>(())

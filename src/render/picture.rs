@@ -60,14 +60,14 @@ impl Picture {
         picture
     }
 
-    /// At the smallest scale that makes a side of this many pixels.
-    pub fn at_least(size: u16, side: usize) -> Self {
-        Self::new(size, side.div_ceil(usize::from(size) + 2))
+    /// The smallest scale that makes a side of this many pixels.
+    pub fn scale_for(size: u16, side: usize) -> usize {
+        side.div_ceil(usize::from(size) + 2)
     }
 
     /// At a scale for people to look at.
     pub fn for_viewing(size: u16) -> Self {
-        Self::new(size, 640_usize.div_ceil(usize::from(size) + 2).min(32))
+        Self::new(size, Self::scale_for(size, 640).min(32))
     }
 
     pub fn scale(&self) -> usize {

@@ -156,14 +156,15 @@ impl Session {
             }
             _ => return Err(Error::Invalid("give actions or packed_actions, not both".into())),
         };
-        self.pool.check_step(&actions)?;
         if self.arrays {
+            self.pool.send(&actions)?;
             let mut batch = Batch::new(self.spec());
-            let finals = self.pool.step(&actions, batch.rows())?;
+            let finals = self.pool.recv(batch.rows())?;
             let (batch, finals) =
                 (proto::Batch::new(self.spec(), batch), proto::Finals::new(self.spec(), finals));
             return Ok(proto::StepResponse { batch: Some(batch), finals, changes: None });
         }
+        self.pool.check_step(&actions)?;
         let parts =
             self.pool.step_recorded(&actions, |_, envs| ChangeRecorder::for_envs(envs.len()));
         Ok(proto::StepResponse { changes: ChangeRecorder::join(parts), ..Default::default() })

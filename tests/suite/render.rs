@@ -42,7 +42,9 @@ fn coloured_text_is_plain_text_with_escape_codes() {
 fn indices_and_rgb_agree_and_show_the_crash_at_any_size_and_margin() {
     for size in [2, 3, 12, 34, 100, 300, 1024] {
         let (board, padded) = (&curled(size.into(), 1), &curled(size.into(), 5));
-        for picture in [Picture::for_viewing(size), Picture::at_least(size, 36)] {
+        for picture in
+            [Picture::for_viewing(size), Picture::new(size, Picture::scale_for(size, 36))]
+        {
             assert!((36..=1280).contains(&picture.side()));
             let mut indices = vec![0; picture.side().pow(2)];
             picture.draw(Scene { board, ending: Ending::Body }, &mut indices);

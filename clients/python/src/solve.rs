@@ -37,7 +37,6 @@ fn layout(settings: &Settings, level: Option<i64>) -> Result<Layout, Error> {
     if level.is_none() && matches!(config.apples, Apples::Count(1..)) {
         return Err(Error::Invalid("give a board, a level, or apples as a list of cells".into()));
     }
-    let mut env = Env::new(&config, 1, 0);
-    env.start_with(&config, level, &config.apples);
+    let env = Env::at_level(&config, level);
     Ok(Transcript::default().game(&env.episode().board)?.layout)
 }

@@ -24,7 +24,7 @@ impl Pixels {
     }
 
     fn scale(&self) -> usize {
-        SIDE_MIN.div_ceil(usize::from(self.size) + 2).max(SCALE_MIN)
+        Picture::scale_for(self.size, SIDE_MIN).max(SCALE_MIN)
     }
 
     pub fn side(&self) -> usize {
