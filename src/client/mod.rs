@@ -14,11 +14,14 @@
 //! ```
 
 mod connection;
+mod dial;
 mod mirror;
 mod play;
 mod pool;
 mod run;
 mod score;
+mod target;
 
 pub use connection::Connection;
 pub use pool::RemotePool;
+pub use target::Target;

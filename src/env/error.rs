@@ -21,6 +21,9 @@ pub enum Error {
     /// The server cannot be reached, or its reply makes no sense.
     #[error("{0}")]
     Connection(String),
+    /// A credential is missing or not accepted, so another try would fail too.
+    #[error("{0}")]
+    Denied(String),
     /// The caller asked to stop waiting.
     #[error("interrupted")]
     Interrupted,

@@ -1,5 +1,6 @@
 //! The gRPC services, with health checks and reflection.
 
+mod access;
 mod budget;
 mod dm_env_rpc;
 mod env_service;
@@ -21,6 +22,7 @@ use crate::wire::proto::env_service_server::EnvServiceServer;
 use crate::wire::proto::run_service_server::RunServiceServer;
 use crate::wire::proto::score_service_server::ScoreServiceServer;
 use crate::wire::{RESPONSE_MAX_BYTES, proto};
+pub use access::{Access, AccessFlags};
 use budget::Budget;
 use dm_env_rpc::{EnvironmentServer, Worlds};
 pub use limits::Limits;

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -9,6 +10,16 @@ use crate::env::Error;
 pub enum Address {
     Tcp(String),
     Unix(PathBuf),
+}
+
+impl Address {
+    /// Whether it is plainly this machine. No name is looked up, since the answer could change.
+    pub fn is_local(&self) -> bool {
+        let Self::Tcp(address) = self else { return true };
+        let host = address.rsplit_once(':').map_or("", |(host, _)| host.trim_matches(['[', ']']));
+        host.eq_ignore_ascii_case("localhost")
+            || host.parse().is_ok_and(|ip: IpAddr| ip.to_canonical().is_loopback())
+    }
 }
 
 impl FromStr for Address {

@@ -4,16 +4,19 @@ mod address;
 mod arrays;
 mod busy_poll;
 mod changes;
+pub(crate) mod credentials;
 mod packed;
 mod pool;
 mod run;
 mod score;
 mod settings;
 mod status;
+mod token;
 
 pub use address::Address;
 pub(crate) use busy_poll::BusyPoll;
 pub(crate) use changes::{ChangeReader, ChangeRecorder};
+pub use token::Token;
 
 /// The generated messages, clients and servers of the package `dummy_snake.v1`.
 #[allow(clippy::large_enum_variant)]

@@ -14,6 +14,7 @@ impl From<Error> for Status {
             Error::TooLarge(_) => Code::ResourceExhausted,
             Error::NotFound(_) => Code::NotFound,
             Error::Connection(_) => Code::Unavailable,
+            Error::Denied(_) => Code::Unauthenticated,
             Error::Interrupted => Code::Cancelled,
         };
         Self::new(code, error.to_string())
@@ -29,6 +30,7 @@ impl From<Status> for Error {
             Code::Aborted => Self::OutOfOrder(message),
             Code::ResourceExhausted | Code::OutOfRange => Self::TooLarge(message),
             Code::NotFound => Self::NotFound(message),
+            Code::Unauthenticated => Self::Denied(message),
             code => {
                 Self::Connection(format!("the call to the server failed ({code:?}): {message}"))
             }

@@ -62,7 +62,7 @@ fn a_lost_server_is_an_error_on_every_later_call() {
 fn a_missing_server_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let address = Address::Unix(folder.path().join("absent.sock"));
-    assert_refused!(Connection::open(&address), Connection, "absent.sock");
+    assert_refused!(Connection::open(&address.into()), Connection, "absent.sock");
 }
 
 #[test]

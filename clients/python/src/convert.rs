@@ -5,7 +5,8 @@ use std::cell::Cell;
 use dummy_snake::client::Connection;
 use dummy_snake::env::Error;
 use pyo3::exceptions::{
-    PyConnectionError, PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError,
+    PyConnectionError, PyKeyboardInterrupt, PyMemoryError, PyPermissionError, PyRuntimeError,
+    PyValueError,
 };
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
@@ -36,6 +37,7 @@ pub fn exception(error: Error) -> PyErr {
         Error::OutOfOrder(message) | Error::NotFound(message) => PyRuntimeError::new_err(message),
         Error::TooLarge(message) => PyMemoryError::new_err(message),
         Error::Connection(message) => PyConnectionError::new_err(message),
+        Error::Denied(message) => PyPermissionError::new_err(message),
         Error::Interrupted => RAISED.take().unwrap_or_else(|| PyKeyboardInterrupt::new_err(())),
     }
 }

@@ -12,10 +12,9 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::{Failure, input};
 use crate::agents::AgentKind;
-use crate::client::Connection;
+use crate::client::{Connection, Target};
 use crate::env::{Error, Settings, Workers};
 use crate::run::{Part, Plan, RowFormat, Summary, Totals};
-use crate::wire::Address;
 use rows_file::RowsFile;
 
 /// Play episodes with a built-in agent on all cores, and sum them up
@@ -50,7 +49,7 @@ pub struct Arguments {
     force: bool,
     /// Play on this server, with the same output
     #[arg(long, value_name = "ADDRESS")]
-    server: Option<Address>,
+    server: Option<Target>,
     /// How many threads to use [default: one a core]
     #[arg(long, value_name = "N", conflicts_with = "server")]
     threads: Option<i64>,

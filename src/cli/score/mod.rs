@@ -8,11 +8,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::{Failure, input};
-use crate::client::Connection;
+use crate::client::{Connection, Target};
 use crate::env::Workers;
 use crate::parallel;
 use crate::script::{self, Notation, Scorer};
-use crate::wire::Address;
 use report::{Format, Report};
 use sources::Item;
 
@@ -40,7 +39,7 @@ pub struct Arguments {
     format: Format,
     /// Score on this server, with the same output
     #[arg(long, value_name = "ADDRESS")]
-    server: Option<Address>,
+    server: Option<Target>,
     /// How many threads to use [default: one a core]
     #[arg(long, value_name = "N")]
     threads: Option<i64>,

@@ -21,7 +21,7 @@ impl Host {
         Ok(match self {
             Self::InProcess => Driver::new(LocalPool::new(spec.clone(), threads)?),
             Self::Remote(server) => {
-                let connection = Connection::open(&server.address)?;
+                let connection = Connection::open(&server.address.clone().into())?;
                 Driver::new(RemotePool::new(connection, spec.clone(), threads)?)
             }
         })

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use dummy_snake::client::{Connection, RemotePool};
 use dummy_snake::env::{Autoreset, PoolSpec, Reset, Settings};
-use dummy_snake::wire::Address;
 
 use super::driver::Driver;
 
@@ -31,7 +30,7 @@ impl Serving {
 
     /// A pool that has been reset, and whose stream stays open.
     pub fn pool(&self) -> Driver {
-        let connection = Connection::open(&self.address.parse::<Address>().unwrap()).unwrap();
+        let connection = Connection::open(&self.address.parse().unwrap()).unwrap();
         let spec = PoolSpec::new(&Settings::default(), 1, Autoreset::NextStep).unwrap();
         let mut driver = Driver::new(RemotePool::new(connection, spec, None).unwrap());
         driver.reset(&Reset::seeded(0)).unwrap();
