@@ -4,6 +4,7 @@ mod board;
 mod failure;
 mod input;
 mod output;
+mod remote;
 mod replay;
 mod run;
 mod score;

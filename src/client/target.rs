@@ -5,6 +5,9 @@ use std::time::Duration;
 use crate::env::Error;
 use crate::wire::{Address, Token};
 
+/// Over a year, and far from overflowing a clock.
+const RECOVERY_MAX_SECS: f64 = 1e8;
+
 /// A server, and how to reach it.
 ///
 /// ```
@@ -29,6 +32,16 @@ pub struct Target {
 
 impl Target {
     pub const DEFAULT_RECOVERY: Duration = Duration::from_secs(60);
+
+    /// A user's number of seconds as a value for [`Self::recovery`].
+    pub fn recovery_from_secs(secs: f64) -> Result<Duration, Error> {
+        let recovery = Duration::try_from_secs_f64(secs).ok();
+        recovery.filter(|_| secs <= RECOVERY_MAX_SECS).ok_or_else(|| {
+            Error::Invalid(format!(
+                "recovery_secs must be from 0 to {RECOVERY_MAX_SECS}, not {secs}"
+            ))
+        })
+    }
 
     /// TLS is used if asked for, and wherever a token would otherwise leave the machine in clear.
     pub fn uses_tls(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use dummy_snake::client::Connection;
+use dummy_snake::client::{Connection, Target};
 use dummy_snake::env::Error;
 use pyo3::exceptions::{
     PyConnectionError, PyKeyboardInterrupt, PyMemoryError, PyPermissionError, PyRuntimeError,
@@ -50,8 +50,8 @@ pub fn detached<T: Send>(
     py.detach(work).map_err(exception)
 }
 
-pub fn connect(address: &str) -> Result<Connection, Error> {
-    Connection::open_interruptible(&address.parse()?, interrupted)
+pub fn connect(target: &Target) -> Result<Connection, Error> {
+    Connection::open_interruptible(target, interrupted)
 }
 
 /// Reads a value of plain Python types. An error names the field that is wrong.

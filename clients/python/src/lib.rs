@@ -7,6 +7,7 @@ mod pool;
 mod run;
 mod score;
 mod solve;
+mod target;
 
 #[pyo3::pymodule]
 mod native {

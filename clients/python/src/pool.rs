@@ -14,6 +14,7 @@ use pyo3::pybacked::PyBackedBytes;
 use crate::arrays::{FinalRows, SingleArrays, SingleStep, VectorArrays, VectorStep, final_rows};
 use crate::convert::{argument, connect, detached, exception, from_python};
 use crate::frames::Frames;
+use crate::target::target_of;
 
 /// A pool in this process or on a server. The methods named `…_one` are for a pool of one env.
 #[pyclass(name = "Pool", module = "_dummy_snake.native")]
@@ -76,19 +77,17 @@ impl PyPool {
         settings: &Bound<PyAny>,
         num_envs: &Bound<PyAny>,
         autoreset: &Bound<PyAny>,
-        address: &Bound<PyAny>,
+        target: &Bound<PyAny>,
         threads: &Bound<PyAny>,
     ) -> PyResult<Self> {
         let (settings, autoreset): (Settings, _) =
             (from_python(settings)?, from_python(autoreset)?);
         let (num_envs, threads) = (argument("num_envs", num_envs)?, argument("threads", threads)?);
-        let address: Option<String> = argument("address", address)?;
+        let target = target_of(target)?;
         detached(py, || {
             let spec = PoolSpec::new(&settings, num_envs, autoreset)?;
-            let pool: Box<dyn Pool> = match &address {
-                Some(address) => {
-                    Box::new(RemotePool::new(connect(address)?, spec.clone(), threads)?)
-                }
+            let pool: Box<dyn Pool> = match &target {
+                Some(target) => Box::new(RemotePool::new(connect(target)?, spec.clone(), threads)?),
                 None => Box::new(LocalPool::new(spec.clone(), threads)?),
             };
             let advisor = Advisor::new(spec.num_envs, Workers::new(threads)?);

@@ -13,6 +13,7 @@ use pythonize::pythonize;
 use crate::convert::{
     argument, connect, detached, exception, from_python, interrupted, raise_later,
 };
+use crate::target::target_of;
 
 /// The columns of an array of records: level, steps, apples and ending.
 type Records<'py> = PyReadonlyArray2<'py, i64>;
@@ -56,12 +57,11 @@ impl PyRun {
         agent: &Bound<PyAny>,
         keep_records: bool,
         threads: &Bound<PyAny>,
-        address: &Bound<PyAny>,
+        target: &Bound<PyAny>,
         sink: Py<PyAny>,
     ) -> PyResult<()> {
         let (plan, agent): (_, AgentKind) = (slf.borrow().plan.clone(), argument("agent", agent)?);
-        let (threads, address): (_, Option<String>) =
-            (argument("threads", threads)?, argument("address", address)?);
+        let (threads, target) = (argument("threads", threads)?, target_of(target)?);
         let pass_on = |part: Option<Part>| {
             if let Some(part) = part {
                 let call = |py: Python| {
@@ -71,9 +71,9 @@ impl PyRun {
             }
             if interrupted() { Err(Error::Interrupted) } else { Ok(()) }
         };
-        detached(slf.py(), || match address {
-            Some(address) => {
-                connect(&address)?.run(&plan, agent, keep_records, |part| pass_on(Some(part)))
+        detached(slf.py(), || match target {
+            Some(target) => {
+                connect(&target)?.run(&plan, agent, keep_records, |part| pass_on(Some(part)))
             }
             None => plan.play(
                 agent,

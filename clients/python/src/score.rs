@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 
 use crate::convert::{argument, detached, interrupted};
+use crate::target::target_of;
 
 #[derive(FromPyObject)]
 pub enum Text {
@@ -77,14 +78,13 @@ pub fn score_many<'py>(
     board: Option<&str>,
     scripts: Scripts<'py>,
     moves: &Bound<PyAny>,
-    address: &Bound<PyAny>,
+    target: &Bound<PyAny>,
     threads: &Bound<PyAny>,
 ) -> PyResult<Scored<'py>> {
     let board = board.map(|board| script::parse_board(board.as_bytes())).transpose();
     let board = board.map_err(|error| PyValueError::new_err(format!("board: {error}")))?;
     let scorer = Scorer { board, notation: argument::<Notation>("moves", moves)? };
-    let (address, threads): (Option<String>, _) =
-        (argument("address", address)?, argument("threads", threads)?);
+    let (target, threads) = (target_of(target)?, argument("threads", threads)?);
     let entries: Box<dyn Iterator<Item = Entry> + Send> = match &scripts {
         Scripts::Texts(texts) => Box::new(texts.iter().map(Text::entry)),
         Scripts::Actions(actions) => {
@@ -95,16 +95,15 @@ pub fn score_many<'py>(
     let mut table = Table::default();
     detached(py, || {
         let threads = Workers::new(threads)?.threads();
-        let Some(address) = address else {
+        let Some(target) = target else {
             let judge = |entries: Vec<Entry>| Ok(scorer.score_batch(entries));
             return scorer.score_all(threads, entries, judge, |verdicts| table.extend(verdicts));
         };
         // Only the main thread hears of Ctrl-C, and it must stop the others' waiting too.
         let stopped = Arc::new(AtomicBool::new(false));
         let heard = stopped.clone();
-        let server = Connection::open_interruptible(&address.parse()?, move || {
-            heard.load(Relaxed) || interrupted()
-        })?;
+        let server =
+            Connection::open_interruptible(&target, move || heard.load(Relaxed) || interrupted())?;
         let judge = |entries: Vec<Entry>| server.score(&scorer, entries);
         scorer.score_all(Connection::threads_for(threads), entries, judge, |verdicts| {
             table.extend(verdicts).inspect_err(|_| stopped.store(true, Relaxed))

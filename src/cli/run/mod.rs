@@ -10,9 +10,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use super::remote::Remote;
 use super::{Failure, input};
 use crate::agents::AgentKind;
-use crate::client::{Connection, Target};
+use crate::client::Connection;
 use crate::env::{Error, Settings, Workers};
 use crate::run::{Part, Plan, RowFormat, Summary, Totals};
 use rows_file::RowsFile;
@@ -47,14 +48,13 @@ pub struct Arguments {
     /// Replace the file if it exists
     #[arg(long, requires = "out")]
     force: bool,
-    /// Play on this server, with the same output
-    #[arg(long, value_name = "ADDRESS")]
-    server: Option<Target>,
     /// How many threads to use [default: one a core]
     #[arg(long, value_name = "N", conflicts_with = "server")]
     threads: Option<i64>,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    remote: Remote,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -71,8 +71,9 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let interrupted = hear_interrupts()?;
     let heard = interrupted.clone();
     let server = arguments
-        .server
-        .map(|address| Connection::open_interruptible(&address, move || heard.load(Relaxed)));
+        .remote
+        .target()?
+        .map(|target| Connection::open_interruptible(&target, move || heard.load(Relaxed)));
 
     let progress = progress_bar(plan.count());
     let row_format = file.as_ref().map(RowsFile::format);

@@ -7,8 +7,9 @@ mod sources;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use super::remote::Remote;
 use super::{Failure, input};
-use crate::client::{Connection, Target};
+use crate::client::Connection;
 use crate::env::Workers;
 use crate::parallel;
 use crate::script::{self, Notation, Scorer};
@@ -37,12 +38,11 @@ pub struct Arguments {
     /// How results are printed
     #[arg(long, default_value = "plain")]
     format: Format,
-    /// Score on this server, with the same output
-    #[arg(long, value_name = "ADDRESS")]
-    server: Option<Target>,
     /// How many threads to use [default: one a core]
     #[arg(long, value_name = "N")]
     threads: Option<i64>,
+    #[command(flatten)]
+    remote: Remote,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
@@ -50,7 +50,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let board = arguments.board.as_deref();
     let scorer =
         Scorer { board: board.map(input::read_board).transpose()?, notation: arguments.moves };
-    let server = arguments.server.as_ref().map(Connection::open).transpose()?;
+    let server = arguments.remote.target()?.as_ref().map(Connection::open).transpose()?;
 
     let work = |batch: Vec<Item>| -> Result<Report, Failure> {
         let (origins, entries): (Vec<_>, Vec<_>) =

@@ -17,7 +17,7 @@ class Pool:
         settings: dict[str, Any],
         num_envs: int,
         autoreset: str,
-        address: str | None,
+        target: dict[str, Any] | None,
         threads: int | None,
     ) -> None: ...
     @property
@@ -58,7 +58,7 @@ class Run:
         agent: str,
         keep_records: bool,
         threads: int | None,
-        address: str | None,
+        target: dict[str, Any] | None,
         sink: Callable[[dict[str, Any], NDArray[np.int64]], None],
     ) -> None: ...
     def add(self, totals: dict[str, Any]) -> None: ...
@@ -73,7 +73,7 @@ def score_many(
     board: str | None,
     scripts: list[str | bytes] | NDArray[np.uint8],
     moves: str,
-    address: str | None,
+    target: dict[str, Any] | None,
     threads: int | None,
 ) -> tuple[NDArray[np.int64], list[tuple[int, str]]]: ...
 def solve(

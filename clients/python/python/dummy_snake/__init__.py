@@ -12,6 +12,7 @@ import gymnasium
 from .env import DummySnakeEnv
 from .running import Statistics, Summary, run
 from .scoring import Score, Scores, score, score_many
+from .secret import Token
 from .settings import Settings
 from .solving import Solution, solve
 from .state import Ending, Heading, State
@@ -29,6 +30,7 @@ __all__ = [
     "State",
     "Statistics",
     "Summary",
+    "Token",
     "run",
     "score",
     "score_many",

@@ -6,7 +6,9 @@ from gymnasium.error import ResetNeeded
 
 from _dummy_snake import native
 
-PoolArguments = tuple[dict[str, Any], int, str, str | None, int | None]
+from .target import Target
+
+PoolArguments = tuple[dict[str, Any], int, str, Target, int | None]
 
 
 def portable(pool: native.Pool, arguments: PoolArguments) -> tuple[PoolArguments, bytes | None]:

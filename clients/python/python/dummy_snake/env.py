@@ -20,14 +20,17 @@ from .pool import (
     check_snapshots,
     observation_space,
 )
-from .settings import Settings, engine_settings, plain
+from .secret import DiscreetSpec, no_type_errors_beside
+from .settings import plain
 from .state import State, state_of
+from .target import Options, split
 
 
 class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
     """`DummySnake-v0`: in this process, or on the server at `address`."""
 
     metadata: dict[str, Any] = RENDERING
+    spec: Any = DiscreetSpec()
 
     def __init__(
         self,
@@ -35,14 +38,16 @@ class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
         address: str | None = None,
         threads: int | None = None,
         render_mode: str | None = None,
-        **settings: Unpack[Settings],
+        **options: Unpack[Options],
     ) -> None:
         check_render_mode(render_mode, self.metadata["render_modes"])
         # Gymnasium's vector envs write to the metadata of their first env.
         self.metadata = dict(self.metadata)
         self.render_mode = render_mode
-        self._arguments = engine_settings(settings), 1, "Disabled", address, threads
-        self._pool = native.Pool(*self._arguments)
+        with no_type_errors_beside(options.get("token")):
+            settings, target = split(address, options)
+            self._arguments = settings, 1, "Disabled", target, threads
+            self._pool = native.Pool(*self._arguments)
         self.observation_space = observation_space(self._pool)
         self.action_space = gymnasium.spaces.Discrete(self._pool.action_count)
 

@@ -18,7 +18,7 @@ from _dummy_snake import native
 from .extras import needs_extra
 from .pool import AgentName, check_actions, check_seed
 from .running.job import Job, Policy
-from .settings import Settings, engine_settings
+from .target import Options, split
 from .vector import DummySnakeVectorEnv, Info
 
 with needs_extra("minari"):
@@ -47,7 +47,7 @@ def export(
     address: str | None = None,
     threads: int | None = None,
     num_envs: int = 64,
-    **settings: Unpack[Settings],
+    **options: Unpack[Options],
 ) -> minari.MinariDataset:
     """Save the episodes that `dummy_snake.run` plays as the local Minari dataset `dataset_id`.
 
@@ -56,9 +56,11 @@ def export(
     is whole, so an export that fails leaves what was there.
     """
     namespace = _namespace_of(dataset_id)
-    engine = engine_settings(settings)
+    engine, target = split(address, options)
     run = native.Run(engine, 0, episodes, check_seed(seed))
-    job = Job(agent, engine, run.seed, False, address, threads, num_envs)
+    job = Job(agent, engine, run.seed, False, target, threads, num_envs)
+    # The board's file is read once, however many batches there are.
+    options["board"] = engine["board"]
     folder: Path = get_dataset_path(dataset_id)
     if folder.exists() and not overwrite:
         raise FileExistsError(f"the dataset {folder} exists; pass overwrite=True to replace it")
@@ -76,7 +78,8 @@ def export(
         )
         for first in range(0, episodes, num_envs):
             batch = range(first, min(first + num_envs, episodes))
-            storage.update_episodes(_play(job, [run.start_of(episode) for episode in batch]))
+            envs = DummySnakeVectorEnv(len(batch), address=address, threads=threads, **options)
+            storage.update_episodes(_play(job, envs, [run.start_of(episode) for episode in batch]))
 
         if namespace is not None and namespace not in list_local_namespaces():
             create_namespace(namespace)
@@ -128,14 +131,13 @@ class _Table:
             yield {key: column[rows] for key, column in columns.items()}
 
 
-def _play(job: Job, starts: list[tuple[int, int | None]]) -> Iterator[EpisodeBuffer]:
+def _play(
+    job: Job, envs: DummySnakeVectorEnv, starts: list[tuple[int, int | None]]
+) -> Iterator[EpisodeBuffer]:
     """One episode for each seed and level. An env that has ended plays on unrecorded."""
     seeds, levels = map(list, zip(*starts, strict=True))
     seen, moves = _Table(), _Table()
     playing = np.arange(len(starts))
-    envs = DummySnakeVectorEnv(
-        len(starts), address=job.address, threads=job.threads, **job.settings
-    )
     with closing(envs):
         observations, info = envs.reset(seed=seeds, options={"level": levels})
         seen.add(playing, observations=observations, **_without_masks(info))

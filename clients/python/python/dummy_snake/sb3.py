@@ -13,7 +13,7 @@ from typing_extensions import Unpack
 
 from .extras import needs_extra
 from .pool import RENDERING, check_options
-from .settings import Settings
+from .target import Options
 from .vector import DummySnakeVectorEnv, Flags, Info
 
 with needs_extra("sb3"):
@@ -44,7 +44,7 @@ class VecEnv(vec_env.VecEnv):
         address: str | None = None,
         threads: int | None = None,
         render_mode: str | None = None,
-        **settings: Unpack[Settings],
+        **options: Unpack[Options],
     ) -> None:
         self._envs = envs = DummySnakeVectorEnv(
             num_envs,
@@ -52,7 +52,7 @@ class VecEnv(vec_env.VecEnv):
             threads=threads,
             render_mode=render_mode,
             autoreset_mode=AutoresetMode.SAME_STEP,
-            **settings,
+            **options,
         )
         self.render_mode = render_mode
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)

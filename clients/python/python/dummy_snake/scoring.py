@@ -7,11 +7,13 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import Unpack
 
 from _dummy_snake import native
 
 from .settings import Source, board_text, saved_bytes
 from .state import Ending
+from .target import ClientOptions, target_of
 
 Moves: TypeAlias = Literal["turns", "relative", "absolute"]
 Column: TypeAlias = "np.ma.MaskedArray[Any, np.dtype[np.int64]]"
@@ -71,12 +73,14 @@ def score(
     board: Source | None = None,
     moves: Moves = "turns",
     address: str | None = None,
+    **options: Unpack[ClientOptions],
 ) -> Score:
     """Score one game in the judge's format or, with `board`, one script for that board.
 
     Raises `ValueError`, with the line and column, if the text is anything else.
     """
-    table, errors = native.score_many(_board(board), [_text("game", game)], moves, address, 1)
+    target = target_of(address, options)
+    table, errors = native.score_many(_board(board), [_text("game", game)], moves, target, 1)
     if errors:
         where = f"{game}: " if isinstance(game, os.PathLike) else ""
         raise ValueError(where + errors[0][1])
@@ -92,6 +96,7 @@ def score_many(
     moves: Moves = "turns",
     address: str | None = None,
     threads: int | None = None,
+    **options: Unpack[ClientOptions],
 ) -> Scores:
     """Score many scripts on one board or, if `board` is `None`, texts of whole games.
 
@@ -111,7 +116,8 @@ def score_many(
         entries = [
             item if type(item) is str else _text("each of scripts", item) for item in scripts
         ]
-    return Scores(*native.score_many(_board(board), entries, moves, address, threads))
+    target = target_of(address, options)
+    return Scores(*native.score_many(_board(board), entries, moves, target, threads))
 
 
 def _board(board: Source | None) -> str | None:

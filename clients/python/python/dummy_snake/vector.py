@@ -24,8 +24,10 @@ from .pool import (
     check_snapshots,
     observation_space,
 )
-from .settings import Settings, engine_settings, plain
+from .secret import DiscreetSpec
+from .settings import plain
 from .state import State, state_of
+from .target import Options, split
 
 Info: TypeAlias = dict[str, Any]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -43,6 +45,7 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
     """
 
     metadata: dict[str, Any] = {**RENDERING, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    spec: Any = DiscreetSpec()
     _finish_step: Callable[[], tuple[Step, Any]] | None = None
     """Set between `send` and `recv`."""
 
@@ -55,14 +58,15 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         copy: bool = True,
-        **settings: Unpack[Settings],
+        **options: Unpack[Options],
     ) -> None:
         check_render_mode(render_mode, self.metadata["render_modes"])
         modes = [mode.value for mode in AutoresetMode]
         if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
             raise ValueError(f"autoreset_mode must be one of {modes}, not {autoreset_mode!r}")
         mode = AutoresetMode(autoreset_mode)
-        self._arguments = engine_settings(settings), num_envs, mode.value, address, threads
+        settings, target = split(address, options)
+        self._arguments = settings, num_envs, mode.value, target, threads
         self._native = native.Pool(*self._arguments)
         self._steps_in_background = address is None and self._native.step_nanos > HANDOVER_NANOS
         self.metadata = {**self.metadata, "autoreset_mode": mode}

@@ -9,7 +9,7 @@ from typing_extensions import Unpack
 from _dummy_snake import native
 
 from ..pool import AgentName, check_seed
-from ..settings import Settings, engine_settings
+from ..target import Options, split
 from .cluster import play_on_cluster
 from .job import Job, Policy, Records
 from .rows import RowsFile, uninterrupted
@@ -32,7 +32,7 @@ def run(
     address: str | None = None,
     threads: int | None = None,
     num_envs: int = 256,
-    **settings: Unpack[Settings],
+    **options: Unpack[Options],
 ) -> Summary:
     """Play `episodes` episodes, where episode i is the first episode of the seed `seed + i`.
 
@@ -42,9 +42,9 @@ def run(
 
     After Ctrl-C the file is valid, and the `KeyboardInterrupt` has the `summary` of its rows.
     """
-    engine = engine_settings(settings)
+    engine, target = split(address, options)
     whole = native.Run(engine, 0, episodes, check_seed(seed))
-    job = Job(agent, engine, whole.seed, out is not None, address, threads, num_envs)
+    job = Job(agent, engine, whole.seed, out is not None, target, threads, num_envs)
     rows = None if out is None else RowsFile(out, overwrite, whole)
 
     def sink(totals: dict[str, Any], records: Records) -> None:

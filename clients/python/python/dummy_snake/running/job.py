@@ -12,6 +12,7 @@ from _dummy_snake import native
 
 from ..pool import AgentName, check_actions
 from ..settings import plain
+from ..target import Target
 
 Policy: TypeAlias = Callable[[NDArray[Any], dict[str, Any]], ArrayLike]
 Records: TypeAlias = NDArray[np.int64]
@@ -28,7 +29,7 @@ class Job:
     settings: dict[str, Any]
     seed: int
     keep_records: bool
-    address: str | None
+    target: Target
     threads: int | None
     num_envs: int
 
@@ -51,7 +52,7 @@ class Job:
         """Give `sink` the totals and the records of these episodes, in order and in parts."""
         part = self.part(first, count)
         if not callable(self.agent):
-            part.play(self.agent, self.keep_records, self.threads, self.address, sink)
+            part.play(self.agent, self.keep_records, self.threads, self.target, sink)
             return
         for start in range(first, first + count, self.round_episodes):
             episodes = range(start, min(start + self.round_episodes, first + count))
@@ -72,7 +73,7 @@ class Job:
             seed, level = part.start_of(episodes[row])
             return {"index": env, "seed": seed, "level": level}
 
-        pool = native.Pool(self.settings, num_envs, "NextStep", self.address, self.threads)
+        pool = native.Pool(self.settings, num_envs, "NextStep", self.target, self.threads)
         with closing(pool):
             observations, *_, info = pool.reset({"starts": list(map(start, range(num_envs)))})
             while playing.max() >= 0:
