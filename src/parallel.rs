@@ -1,19 +1,13 @@
 //! Long jobs on all cores, with results in order and in flat memory.
 
-use std::num::NonZero;
+use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, OnceLock};
 use std::thread;
 use std::time::Duration;
 
 /// How far each thread may run ahead of a slow item or a slow sink.
 const PENDING_ITEMS_A_THREAD: usize = 8;
 const HEARTBEAT: Duration = Duration::from_millis(50);
-
-pub fn cores() -> usize {
-    static CORES: OnceLock<usize> = OnceLock::new();
-    *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get))
-}
 
 /// Gives `sink` the result of `work` on each item, in order, until it fails.
 ///

@@ -17,6 +17,18 @@ pub enum AgentKind {
     Expert,
 }
 
+impl AgentKind {
+    /// A bound on the memory that it takes to play on a board of this size.
+    pub fn memory_bytes(self, size: u16) -> u64 {
+        let cell_bytes = match self {
+            Self::Random | Self::Cycle => 0,
+            Self::Greedy => 32,
+            Self::Expert => 96,
+        };
+        cell_bytes * u64::from(size + 2).pow(2)
+    }
+}
+
 /// Any built-in agent.
 #[derive(Clone)]
 pub enum Player {

@@ -11,6 +11,7 @@ mod score;
 mod serve;
 mod solve;
 mod spreadsheet;
+mod telemetry;
 
 use std::ffi::OsString;
 

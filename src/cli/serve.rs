@@ -3,29 +3,39 @@ use std::io::{self, Write};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::Failure;
-use crate::server::{self, Limits, Listener};
+use super::telemetry::Telemetry;
+use crate::server::{self, Access, AccessFlags, Limits, Listener};
 use crate::wire::Address;
 
-/// Serve episodes and scores over gRPC
+/// Serve episodes, scores and runs over gRPC
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   dummy-snake serve
   dummy-snake serve --listen 127.0.0.1:0       # a free port, which it prints
-  dummy-snake serve --listen unix:snake.sock")]
+  dummy-snake serve --listen unix:snake.sock
+  dummy-snake serve --listen 0.0.0.0:50051 --token-file token --tls-cert cert.pem --tls-key key.pem")]
 pub struct Arguments {
     /// HOST:PORT or unix:PATH
-    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:50051")]
+    #[arg(long, env = "DUMMY_SNAKE_LISTEN", value_name = "ADDRESS")]
+    #[arg(default_value = "127.0.0.1:50051")]
     listen: Address,
     #[command(flatten)]
+    access: AccessFlags,
+    #[command(flatten)]
     limits: Limits,
+    #[command(flatten)]
+    telemetry: Telemetry,
 }
 
-pub fn run(Arguments { listen, limits }: Arguments) -> Result<(), Failure> {
+pub fn run(Arguments { listen, access, limits, telemetry }: Arguments) -> Result<(), Failure> {
+    server::prepare_process();
+    let access = Access::load(&access)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    runtime.block_on(async {
+    let served = runtime.block_on(async {
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        let listener = Listener::bind(&listen).await;
+        let _logging = telemetry.start(access.is_trusted()).await?;
+        let listener = Listener::bind(&listen, access).await;
         let listener = listener
             .map_err(|error| Failure::Message(format!("cannot listen on {listen}: {error}")))?;
         writeln!(io::stdout(), "listening on {}", listener.address())?;
@@ -38,5 +48,8 @@ pub fn run(Arguments { listen, limits }: Arguments) -> Result<(), Failure> {
         server::serve(listener, limits, shutdown)
             .await
             .map_err(|error| Failure::Message(error.to_string()))
-    })
+    });
+    // Nothing is gained by waiting while expired pools are freed.
+    runtime.shutdown_background();
+    served
 }

@@ -57,9 +57,7 @@ impl Connection {
     /// Closes the socket, even if streams on it are still held, and makes one attempt at a new one.
     /// [`Self::wait`] works whether or not that succeeds.
     pub(super) fn reconnect(&mut self) -> Result<(), Error> {
-        if self.is_inherited() {
-            return Err(forked());
-        }
+        self.check_process()?;
         let runtime = runtime::Builder::new_current_thread().enable_io().enable_time().build();
         let runtime = runtime.map_err(|error| {
             Error::Connection(format!("cannot connect to {}: {error}", self.address()))
@@ -79,14 +77,16 @@ impl Connection {
     }
 
     /// Whether this is a copy that `fork` made. Its socket is still the parent's.
-    pub(super) fn is_inherited(&self) -> bool {
+    fn is_inherited(&self) -> bool {
         self.process != std::process::id()
     }
 
+    pub(super) fn check_process(&self) -> Result<(), Error> {
+        if self.is_inherited() { Err(forked()) } else { Ok(()) }
+    }
+
     pub(super) fn channel(&self) -> Result<Channel, Error> {
-        if self.is_inherited() {
-            return Err(forked());
-        }
+        self.check_process()?;
         self.channel.clone().ok_or_else(|| {
             Error::Connection(format!("the connection to the server {} was lost", self.address()))
         })

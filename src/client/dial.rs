@@ -15,8 +15,10 @@ use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 use super::Target;
 use crate::env::Error;
 use crate::wire::credentials::{read_certificates, unusable};
-use crate::wire::{Address, FRAME_BYTES, Token, WINDOW_BYTES};
+use crate::wire::{Address, FRAME_BYTES, Token};
 
+/// HTTP/2's default window would cut a batch into many round trips.
+const WINDOW_BYTES: u32 = 16 << 20;
 const KEEPALIVE: Duration = Duration::from_secs(30);
 const TLS_CA: &str = "--tls-ca (tls_ca= in Python)";
 

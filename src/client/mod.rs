@@ -15,7 +15,10 @@
 
 mod connection;
 mod dial;
+mod journal;
+mod link;
 mod mirror;
+mod patience;
 mod play;
 mod pool;
 mod run;

@@ -1,5 +1,6 @@
 use super::Connection;
 use super::connection::CALL_DEADLINE;
+use super::patience::Patience;
 use crate::env::Error;
 use crate::script::{Entry, Scorer, Verdict};
 use crate::wire::RESPONSE_MAX_BYTES;
@@ -26,7 +27,15 @@ impl Connection {
         let request = proto::ScoreRequest::new(scorer, messages);
         let mut client =
             ScoreServiceClient::new(self.channel()?).max_decoding_message_size(RESPONSE_MAX_BYTES);
-        let results = self.wait(CALL_DEADLINE, client.score(request))??.into_inner().results;
+        let mut patience = Patience::default();
+        let results = loop {
+            // The channel connects again by itself.
+            let response = self.wait(CALL_DEADLINE, client.score(request.clone()));
+            match response.and_then(|response| Ok(response?)) {
+                Err(lost @ Error::Connection(_)) => patience.bear(lost, self)?,
+                response => break response?.into_inner().results,
+            }
+        };
         if !results
             .chunk_by(|a, b| a.entry == b.entry)
             .map(|same| same[0].entry as usize)

@@ -2,7 +2,8 @@ use std::ops::Range;
 
 use super::{
     Apples, ArrayRecorder, Config, Driver, Env, Episode, Error, Finals, Levels, Pool, PoolSpec,
-    Recorder, Reset, Restore, Rows, Start, Step, Workers, fresh_seed, snapshot, step_envs,
+    Recorder, Reset, Restore, Rows, SavedEnv, Start, Step, Workers, fresh_seed, snapshot,
+    step_envs,
 };
 
 /// A pool in this process.
@@ -23,25 +24,35 @@ struct Choice {
     apples: Option<Apples>,
 }
 
+/// A [`Reset`] that a pool has accepted.
+pub(crate) struct CheckedReset<'a> {
+    reset: &'a Reset,
+    choices: Vec<Choice>,
+}
+
+impl CheckedReset<'_> {
+    /// Each env that gets apples of its own, and how many.
+    pub fn apples(&self) -> impl Iterator<Item = (usize, u32)> {
+        (self.reset.starts.iter().zip(&self.choices)).filter_map(|(start, choice)| {
+            Some((start.index as usize, choice.apples.as_ref()?.count()))
+        })
+    }
+}
+
 impl LocalPool {
     /// `threads` of `None` means one a core. Small batches stay on the caller's thread anyway.
     pub fn new(spec: PoolSpec, threads: Option<i64>) -> Result<Self, Error> {
-        Self::build(spec, Workers::new(threads)?, true, fresh_seed())
+        spec.check_memory()?;
+        Ok(Self::build(spec, Workers::new(threads)?, true, fresh_seed()))
     }
 
     /// A pool that is not `observed` has smaller boards, and must never fill [`Rows`].
     /// `seed` serves the envs that no reset seeds.
-    pub(crate) fn build(
-        spec: PoolSpec,
-        workers: Workers,
-        observed: bool,
-        seed: u64,
-    ) -> Result<Self, Error> {
-        spec.check_memory(observed)?;
+    pub(crate) fn build(spec: PoolSpec, workers: Workers, observed: bool, seed: u64) -> Self {
         let env =
             |index| Env::new(&spec.config, spec.margin(observed), seed.wrapping_add(index as u64));
         let envs = (0..spec.num_envs).map(env).collect();
-        Ok(Self { spec, envs, workers, observed, started: false, sent_actions: None })
+        Self { spec, envs, workers, observed, started: false, sent_actions: None }
     }
 
     /// The episodes of all envs.
@@ -58,12 +69,16 @@ impl LocalPool {
         }
     }
 
-    /// A reset without its arrays.
-    pub(crate) fn start(&mut self, reset: &Reset) -> Result<(), Error> {
+    pub(crate) fn check_reset<'a>(&self, reset: &'a Reset) -> Result<CheckedReset<'a>, Error> {
         if self.started || reset.is_partial(self.spec.num_envs) {
             self.check_ready()?;
         }
-        let mut choices = self.check_starts(&reset.starts)?.into_iter();
+        Ok(CheckedReset { reset, choices: self.check_starts(&reset.starts)? })
+    }
+
+    /// A reset without its arrays.
+    pub(crate) fn start(&mut self, CheckedReset { reset, choices }: CheckedReset) {
+        let mut choices = choices.into_iter();
         let config = &self.spec.config;
         for (index, seed) in reset.seeds(self.spec.num_envs) {
             let choice = choices.next().unwrap_or_default();
@@ -74,7 +89,28 @@ impl LocalPool {
             env.start_with(config, choice.level, choice.apples.as_ref().unwrap_or(&config.apples));
         }
         self.started = true;
-        Ok(())
+    }
+
+    pub(crate) fn check_restore<'a>(
+        &self,
+        restore: Restore<'a>,
+    ) -> Result<Vec<(usize, SavedEnv<'a>)>, Error> {
+        let targets = restore.resolve(&self.spec)?;
+        if self.started || targets.len() < self.spec.num_envs {
+            self.check_ready()?;
+        }
+        Ok(targets)
+    }
+
+    /// Takes a checked restore.
+    pub(crate) fn load(&mut self, targets: &[(usize, SavedEnv)], seed: Option<u64>) {
+        for (index, saved) in targets {
+            self.envs[*index].load(&self.spec.config, saved);
+            if let Some(seed) = seed {
+                self.envs[*index].redraw(seed.wrapping_add(*index as u64));
+            }
+        }
+        self.started = true;
     }
 
     fn check_starts(&self, starts: &[Start]) -> Result<Vec<Choice>, Error> {
@@ -149,7 +185,7 @@ impl Pool for LocalPool {
     }
 
     fn reset(&mut self, reset: &Reset, rows: Rows) -> Result<(), Error> {
-        self.start(reset)?;
+        self.start(self.check_reset(reset)?);
         self.observe(rows)
     }
 
@@ -183,17 +219,7 @@ impl Pool for LocalPool {
     }
 
     fn restore(&mut self, restore: Restore) -> Result<(), Error> {
-        let targets = restore.resolve(&self.spec)?;
-        if self.started || targets.len() < self.spec.num_envs {
-            self.check_ready()?;
-        }
-        for (index, saved) in &targets {
-            self.envs[*index].load(&self.spec.config, saved);
-            if let Some(seed) = restore.seed {
-                self.envs[*index].redraw(seed.wrapping_add(*index as u64));
-            }
-        }
-        self.started = true;
+        self.load(&self.check_restore(restore)?, restore.seed);
         Ok(())
     }
 

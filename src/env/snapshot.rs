@@ -35,6 +35,10 @@ fn as_bytes<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, 
 }
 
 impl SavedEnv<'_> {
+    pub fn apple_count(&self) -> u32 {
+        (self.apples.len() / size_of::<u32>()) as u32
+    }
+
     /// Makes `episode` the saved one. `None` if the saved values describe no episode.
     pub fn load_episode(&self, config: &Config, episode: &mut Episode) -> Option<()> {
         let (apples, []) = self.apples.as_chunks() else { return None };

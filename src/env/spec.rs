@@ -51,27 +51,20 @@ impl PoolSpec {
         (row_bytes as u64 * rows_an_env).saturating_mul(self.num_envs as u64)
     }
 
-    /// The memory of the envs and, if they are observed where they live, of two batches: one being
-    /// written and one being read.
-    pub fn memory_bytes(&self, observed: bool) -> u64 {
+    /// The memory of the envs and their settings. Boards that are `observed` may have thicker walls.
+    pub fn envs_bytes(&self, observed: bool) -> u64 {
         let env_bytes = Env::memory_bytes(&self.config, self.margin(observed)) as u64;
-        let batch_bytes = if observed { self.batch_bytes().saturating_mul(2) } else { 0 };
-        env_bytes.saturating_mul(self.num_envs as u64).saturating_add(batch_bytes)
+        env_bytes * self.num_envs as u64 + 2 * self.settings_json.len() as u64
     }
 
     pub(crate) fn margin(&self, observed: bool) -> u16 {
         if observed { self.config.observation.margin() } else { 1 }
     }
 
-    /// Asks the allocator for the pool's memory in one piece, without touching it: a refusal
-    /// here is an error, where one later would abort the process.
-    pub(crate) fn check_memory(&self, observed: bool) -> Result<(), Error> {
-        let bytes = self.memory_bytes(observed);
-        let mut probe = Vec::<u8>::new();
-        let granted =
-            usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
-        std::hint::black_box(&probe);
-        granted.then_some(()).ok_or_else(|| {
+    /// Checks that this process can hold the envs and two batches: one being written and one read.
+    pub(crate) fn check_memory(&self) -> Result<(), Error> {
+        let bytes = self.envs_bytes(true) + 2 * self.batch_bytes();
+        crate::machine::can_allocate(bytes).then_some(()).ok_or_else(|| {
             Error::TooLarge(format!(
                 "these envs need {} MiB, which this machine does not have; lower num_envs or size",
                 bytes >> 20

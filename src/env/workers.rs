@@ -6,7 +6,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::error::within;
 use super::{Episode, Error, PoolSpec, Rows};
-use crate::parallel::cores;
+use crate::machine::cores;
 
 /// A thread must get this much work to repay waking it.
 const SHARD_MIN_NANOS: u64 = 100_000;

@@ -1,45 +1,117 @@
-//! The one memory budget of a server, which its pools and worlds share.
+//! Enforces the limits. Each refusal names its flag, and is logged and counted.
 
 use std::sync::Arc;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-
 use super::Limits;
+use super::quota::{Quota, Share};
 use crate::env::Error;
+use crate::machine;
 
-/// The unit of the budget. It also covers a pool's bookkeeping.
-const PAGE_BYTES: u64 = 4096;
+/// What memory is for, and what its client can do when there is none.
+#[derive(Clone, Copy)]
+pub struct Need {
+    pub thing: &'static str,
+    pub remedy: &'static str,
+}
 
-/// Dropping it gives the memory back.
-pub type Reservation = OwnedSemaphorePermit;
-
-#[derive(Clone)]
 pub struct Budget {
-    total_mib: u32,
-    free_pages: Arc<Semaphore>,
+    pub limits: Limits,
+    memory: Arc<Quota>,
+    pools: Arc<Quota>,
+    runs: Arc<Quota>,
+    connections: Arc<Quota>,
 }
 
 impl Budget {
     pub fn new(limits: Limits) -> Self {
-        let pages = (u64::from(limits.memory_max_mib) << 20) / PAGE_BYTES;
         Self {
-            total_mib: limits.memory_max_mib,
-            free_pages: Arc::new(Semaphore::new(pages as usize)),
+            limits,
+            memory: Quota::new("memory_bytes", limits.memory_max_bytes()),
+            pools: Quota::new("pools", limits.pools_max.into()),
+            runs: Quota::new("runs", limits.runs_max.into()),
+            connections: Quota::new("connections", limits.connections_max.into()),
         }
     }
 
-    /// A refusal names the `thing` that needed the memory, and ends with the `remedy`.
-    pub fn reserve(&self, bytes: u64, thing: &str, remedy: &str) -> Result<Reservation, Error> {
-        let free_mib = (self.free_pages.available_permits() as u64 * PAGE_BYTES) >> 20;
-        let pages = u32::try_from(bytes / PAGE_BYTES + 1).ok();
-        let acquire = |pages| self.free_pages.clone().try_acquire_many_owned(pages).ok();
-        pages.and_then(acquire).ok_or_else(|| {
-            Error::TooLarge(format!(
-                "this {thing} needs {} MiB, and {free_mib} of the server's {} MiB are free \
-                 (--memory-max-mib); {remedy}",
-                bytes.div_ceil(1 << 20),
-                self.total_mib,
-            ))
-        })
+    pub fn memory_max_bytes(&self) -> u64 {
+        self.memory.max()
     }
+
+    pub fn no_memory(&self) -> Share {
+        self.memory.empty_share()
+    }
+
+    pub fn reserve(&self, bytes: u64, need: Need) -> Result<Share, Error> {
+        let mut share = self.no_memory();
+        self.raise(&mut share, bytes, need)?;
+        Ok(share)
+    }
+
+    /// Makes a share of the memory at least this large.
+    pub fn raise(&self, share: &mut Share, bytes: u64, need: Need) -> Result<(), Error> {
+        let (more, free) = (bytes.saturating_sub(share.amount()), self.memory.free());
+        let obtainable = more > free || machine::can_allocate(more);
+        if obtainable && share.grow(more) {
+            return Ok(());
+        }
+        let (Need { thing, remedy }, total_mib) = (need, self.memory.max() >> 20);
+        let shortage = match obtainable {
+            true => format!("{} of the server's {total_mib} MiB are free", free >> 20),
+            false => format!("the server's machine cannot supply all of its {total_mib} MiB"),
+        };
+        let problem = format!("this {thing} needs {} MiB, and {shortage}", more.div_ceil(1 << 20));
+        Err(Error::TooLarge(refusal("--memory-max-mib", &problem, remedy)))
+    }
+
+    /// A place for one pool or world of this many envs.
+    pub fn admit_pool(&self, num_envs: usize) -> Result<Share, Error> {
+        let max = self.limits.pool_envs_max;
+        if num_envs > max as usize {
+            let problem = format!("num_envs is {num_envs}, and a pool may have at most {max}");
+            return Err(Error::Invalid(refusal("--pool-envs-max", &problem, "use several pools")));
+        }
+        take_one(&self.pools, "pools", "--pools-max", "close one, or use fewer and larger ones")
+    }
+
+    pub fn admit_run(&self) -> Result<Share, Error> {
+        take_one(&self.runs, "runs going", "--runs-max", "try again later")
+    }
+
+    pub fn admit_connection(&self) -> Result<Share, Error> {
+        take_one(&self.connections, "connections", "--connections-max", "try again later")
+    }
+
+    pub fn check_request_bytes(&self, bytes: u64) -> Result<(), Error> {
+        let max_mib = u64::from(self.limits.request_max_mib);
+        if bytes <= max_mib << 20 {
+            return Ok(());
+        }
+        let problem = format!("this request is {bytes} bytes, and the limit is {max_mib} MiB");
+        Err(Error::TooLarge(refusal("--request-max-mib", &problem, "split it")))
+    }
+
+    /// Whether clients have given much back since this was last true.
+    pub fn has_shrunk(&self) -> bool {
+        self.memory.has_shrunk() | self.connections.has_shrunk()
+    }
+}
+
+fn take_one(
+    quota: &Arc<Quota>,
+    things: &str,
+    flag: &'static str,
+    remedy: &str,
+) -> Result<Share, Error> {
+    let mut share = quota.empty_share();
+    if share.grow(1) {
+        return Ok(share);
+    }
+    let problem = format!("the server already has its {} {things}", quota.max());
+    Err(Error::TooLarge(refusal(flag, &problem, remedy)))
+}
+
+fn refusal(flag: &'static str, problem: &str, remedy: &str) -> String {
+    tracing::warn!(limit = flag, problem, "refused");
+    metrics::counter!("dummy_snake_refusals_total", "limit" => flag).increment(1);
+    format!("{problem} ({flag}); {remedy}")
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use futures_util::{Stream, stream};
 use tonic::{Request, Response, Status, Streaming};
 
-use super::leases::OpenStream;
+use super::call::Call;
 use super::pools::Pools;
 use crate::env::Error;
 use crate::wire::BusyPoll;
@@ -22,16 +22,14 @@ impl Service {
 
 /// Answers a unary call as the Play request of the same name.
 macro_rules! unary {
-    ($service:ident, $method:ident, $request:ident) => {
-        match $service
-            .pools
-            .answer(play_request::Request::$method($request.into_inner()), None)
-            .await?
-        {
+    ($service:ident, $method:ident, $request:ident) => {{
+        let call = Call::of(&$request);
+        let request = play_request::Request::$method($request.into_inner());
+        match $service.pools.answer(request, &call).await? {
             play_response::Response::$method(response) => Ok(Response::new(response)),
             _ => unreachable!("a response is of its request's kind"),
         }
-    };
+    }};
 }
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -83,13 +81,13 @@ impl EnvService for Service {
         &self,
         requests: Request<Streaming<proto::PlayRequest>>,
     ) -> Reply<Self::PlayStream> {
-        let state =
-            (requests.into_inner(), self.pools.clone(), OpenStream::default(), BusyPoll::default());
+        let call = Call::of(&requests);
+        let state = (requests.into_inner(), self.pools.clone(), call, BusyPoll::default());
         let responses =
-            stream::try_unfold(state, |(mut requests, pools, stream, mut poll)| async move {
+            stream::try_unfold(state, |(mut requests, pools, call, mut poll)| async move {
                 let Some(message) = poll.wait(requests.message()).await? else { return Ok(None) };
                 let answer = match message.request {
-                    Some(request) => pools.answer(request, Some(&stream)).await,
+                    Some(request) => pools.answer(request, &call).await,
                     None => Err(Error::Invalid(
                         "a PlayRequest must hold one request, such as step".into(),
                     )),
@@ -98,7 +96,7 @@ impl EnvService for Service {
                     answer.unwrap_or_else(|error| play_response::Response::Refusal(error.into()));
                 Ok(Some((
                     proto::PlayResponse { response: Some(response) },
-                    (requests, pools, stream, poll),
+                    (requests, pools, call, poll),
                 )))
             });
         Ok(Response::new(Box::pin(responses)))

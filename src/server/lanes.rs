@@ -5,78 +5,39 @@
 
 use std::io;
 
-use futures_util::{StreamExt, stream};
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::{mpsc, oneshot};
-use tonic::service::Routes;
-use tonic::transport::Server;
-use tonic::transport::server::Connected;
+use tokio::runtime::{Builder, Handle};
+use tokio::sync::oneshot;
 
-use super::ServeError;
-use crate::wire::{FRAME_BYTES, WINDOW_BYTES};
+/// For each lane's slow requests. More wait their turn.
+const WORK_THREADS_MAX: usize = 64;
 
 /// Running threads. Dropping this ends them at once.
-pub struct Lanes<S> {
-    inboxes: Vec<mpsc::UnboundedSender<S>>,
-    /// A lane sends how it ended, and stops early if its receiver is dropped.
-    results: Vec<oneshot::Receiver<Result<(), tonic::transport::Error>>>,
+pub struct Lanes {
+    lanes: Vec<(Handle, oneshot::Sender<()>)>,
     next: usize,
 }
 
-impl<S: Send + 'static> Lanes<S> {
-    /// `adopt` ties a connection to the runtime of the lane that it is called on.
-    pub fn start<Io>(
-        count: usize,
-        routes: &Routes,
-        adopt: fn(S) -> io::Result<Io>,
-    ) -> io::Result<Self>
-    where
-        Io: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
-    {
-        let mut lanes = Self { inboxes: Vec::new(), results: Vec::new(), next: 0 };
-        for _ in 0..count {
-            let ((inbox, mut connections), (mut result, awaited)) =
-                (mpsc::unbounded_channel(), oneshot::channel());
-            let runtime = tokio::runtime::Builder::new_current_thread()
+impl Lanes {
+    pub fn start(count: usize) -> io::Result<Self> {
+        let start_lane = |_| {
+            let runtime = Builder::new_current_thread()
                 .enable_all()
+                .max_blocking_threads(WORK_THREADS_MAX)
                 .thread_name("snake-work")
                 .build()?;
-            let incoming =
-                stream::poll_fn(move |context| connections.poll_recv(context)).map(adopt);
-            let served = Server::builder()
-                .initial_stream_window_size(WINDOW_BYTES)
-                .initial_connection_window_size(WINDOW_BYTES)
-                .max_frame_size(FRAME_BYTES)
-                .add_routes(routes.clone())
-                // With any shutdown signal, the end of `incoming` starts a graceful shutdown.
-                .serve_with_incoming_shutdown(incoming, std::future::pending());
+            let (handle, (running, stopped)) = (runtime.handle().clone(), oneshot::channel());
             std::thread::Builder::new().name("snake-serve".into()).spawn(move || {
-                runtime.block_on(async {
-                    tokio::select! {
-                        served = served => result.send(served).unwrap_or(()),
-                        () = result.closed() => {}
-                    }
-                });
+                runtime.block_on(stopped).ok();
                 // Work that is still running has no caller left.
                 runtime.shutdown_background();
             })?;
-            lanes.inboxes.push(inbox);
-            lanes.results.push(awaited);
-        }
-        Ok(lanes)
+            Ok((handle, running))
+        };
+        Ok(Self { lanes: (0..count).map(start_lane).collect::<io::Result<_>>()?, next: 0 })
     }
 
-    pub fn hand_over(&mut self, connection: S) {
-        self.next = (self.next + 1) % self.inboxes.len();
-        self.inboxes[self.next].send(connection).ok();
-    }
-
-    /// Tells every connection to wind up, and waits until they have.
-    pub async fn drain(mut self) -> Result<(), ServeError> {
-        self.inboxes.clear();
-        for result in self.results {
-            result.await??;
-        }
-        Ok(())
+    pub fn spawn(&mut self, connection: impl Future<Output = ()> + Send + 'static) {
+        self.next = (self.next + 1) % self.lanes.len();
+        self.lanes[self.next].0.spawn(connection);
     }
 }

@@ -1,82 +1,77 @@
 //! Things that outlive connections: each has an unguessable name, and goes when nobody uses it.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
+use super::call::Call;
+use super::{Limits, lock};
 use crate::env::{Error, fresh_seed};
 
 pub type Shared<T> = Arc<tokio::sync::Mutex<T>>;
 
 pub struct Leases<T> {
     by_name: Mutex<HashMap<String, Lease<T>>>,
+    limits: Limits,
     unknown_name_message: &'static str,
 }
 
 struct Lease<T> {
     tenant: Shared<T>,
     idle: Duration,
-    /// The last stream that used the tenant. While that is open, the tenant stays.
-    stream: Weak<()>,
+    /// Whether its client can rebuild the tenant, which then need not outlast `user` for long.
+    recoverable: bool,
+    /// A call or stream that has used the tenant.
+    user: Weak<Call>,
+    unused: Duration,
 }
 
-/// Lives as long as a stream does.
-#[derive(Default)]
-pub struct OpenStream(Arc<()>);
-
-impl<T: Send + 'static> Leases<T> {
-    pub fn new(unknown_name_message: &'static str) -> Self {
-        Self { by_name: Mutex::default(), unknown_name_message }
+impl<T> Leases<T> {
+    pub fn new(limits: Limits, unknown_name_message: &'static str) -> Self {
+        Self { by_name: Mutex::default(), limits, unknown_name_message }
     }
 
     /// Takes a tenant in, and returns its name.
-    pub fn grant(&self, tenant: T, stream: Option<&OpenStream>) -> String {
+    pub fn grant(&self, tenant: T, recoverable: bool, call: &Arc<Call>) -> String {
         let name = format!("{:016x}{:016x}", fresh_seed(), fresh_seed());
-        let stream = stream.map_or_else(Weak::new, |stream| Arc::downgrade(&stream.0));
-        let lease = Lease { tenant: Arc::new(tenant.into()), idle: Duration::ZERO, stream };
-        self.by_name().insert(name.clone(), lease);
+        let (tenant, user) = (Arc::new(tenant.into()), Arc::downgrade(call));
+        let (idle, unused) = Default::default();
+        lock(&self.by_name).insert(name.clone(), Lease { tenant, idle, recoverable, user, unused });
         name
     }
 
-    pub fn renew(&self, name: &str, stream: Option<&OpenStream>) -> Result<Shared<T>, Error> {
-        let mut leases = self.by_name();
+    /// The tenant does not expire while the caller holds it.
+    pub fn renew(&self, name: &str, call: &Arc<Call>) -> Result<Shared<T>, Error> {
+        let mut leases = lock(&self.by_name);
         let lease = leases.get_mut(name).ok_or_else(|| self.unknown_name())?;
-        lease.idle = Duration::ZERO;
-        if let Some(stream) = stream {
-            lease.stream = Arc::downgrade(&stream.0);
+        (lease.idle, lease.unused) = Default::default();
+        if lease.user.strong_count() == 0 {
+            lease.user = Arc::downgrade(call);
         }
         Ok(lease.tenant.clone())
     }
 
     /// Returns the tenant, since dropping a large one is slow.
     pub fn end(&self, name: &str) -> Result<Shared<T>, Error> {
-        self.by_name().remove(name).map(|lease| lease.tenant).ok_or_else(|| self.unknown_name())
+        let lease = lock(&self.by_name).remove(name);
+        lease.map(|lease| lease.tenant).ok_or_else(|| self.unknown_name())
     }
 
-    /// Frees tenants that have been idle for `term`, for as long as it is polled.
-    pub async fn expire_idle(&self, term: Duration) -> Infallible {
-        let tick = (term / 8).clamp(Duration::from_millis(100), Duration::from_secs(60));
-        loop {
-            tokio::time::sleep(tick).await;
-            let has_run_out = |_: &String, lease: &mut Lease<T>| {
-                lease.idle = if lease.stream.strong_count() > 0 {
-                    Duration::ZERO
-                } else {
-                    lease.idle + tick
-                };
-                // The first tick may have come just after the last request.
-                lease.idle >= term + tick
-            };
-            let expired: Vec<_> = self.by_name().extract_if(has_run_out).collect();
-            if !expired.is_empty() {
-                tokio::task::spawn_blocking(|| drop(expired));
-            }
-        }
-    }
-
-    fn by_name(&self) -> MutexGuard<'_, HashMap<String, Lease<T>>> {
-        self.by_name.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Lets `tick` pass, and returns the tenants whose time is up.
+    pub fn expire(&self, tick: Duration) -> Vec<Shared<T>> {
+        let has_run_out = |_: &String, lease: &mut Lease<T>| {
+            let after = |waited, waiting| if waiting { waited + tick } else { Duration::ZERO };
+            lease.idle = after(lease.idle, Arc::strong_count(&lease.tenant) == 1);
+            lease.unused = after(lease.unused, lease.recoverable && lease.user.strong_count() == 0);
+            // The first tick may have come just after the last request.
+            lease.idle >= self.limits.lease() + tick
+                || lease.unused >= self.limits.lost_lease() + tick
+        };
+        let mut leases = lock(&self.by_name);
+        let expired = leases.extract_if(has_run_out).map(|(_, lease)| lease.tenant).collect();
+        let room = 2 * leases.len();
+        leases.shrink_to(room);
+        expired
     }
 
     fn unknown_name(&self) -> Error {

@@ -1,41 +1,42 @@
+use std::convert::Infallible;
 use std::io;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::pin::pin;
 use std::time::Duration;
 
-use futures_util::{Stream, StreamExt, stream};
-use tokio::net::{TcpListener, TcpStream, UnixListener, UnixSocket, UnixStream};
-use tonic::service::Routes;
-use tonic::transport::server::TcpIncoming;
+use socket2::{SockRef, TcpKeepalive};
+use tokio::net::{TcpListener, TcpSocket, UnixListener, UnixSocket, UnixStream};
 
-use super::ServeError;
-use super::lanes::Lanes;
+use super::Access;
 use crate::wire::Address;
 
-/// TCP's own keepalive, because a client that is busy training does not answer HTTP/2 pings.
-const KEEPALIVE: Duration = Duration::from_secs(30);
-/// How long calls in progress get to finish at shutdown. Idle streams would wait for ever.
-const DRAIN_DEADLINE: Duration = Duration::from_secs(2);
+/// A client whose machine has been silent for this long is gone. TCP finds that out, because a
+/// client that is busy training does not answer HTTP/2 pings.
+const SILENCE_MAX: Duration = Duration::from_secs(60);
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
-const BACKLOG: u32 = 1024;
+/// After a restart, every client comes back at once.
+const BACKLOG: u32 = 4096;
 
-/// A bound socket. Connections queue from now on.
-#[derive(Debug)]
+/// A bound socket, and who may use it. Connections queue from now on.
 pub struct Listener {
-    socket: Socket,
-    address: Address,
+    pub(super) socket: Socket,
+    pub(super) address: Address,
+    pub(super) access: Access,
 }
 
-#[derive(Debug)]
-enum Socket {
+pub(super) enum Socket {
     Tcp(TcpListener),
     Unix(UnixListener, SocketFile),
 }
 
+/// A connection that belongs to no runtime yet.
+pub(super) enum Accepted {
+    Tcp(std::net::TcpStream),
+    Unix(std::os::unix::net::UnixStream),
+}
+
 /// Removes the file of a Unix socket when the server ends.
-#[derive(Debug)]
-struct SocketFile(PathBuf);
+pub(super) struct SocketFile(PathBuf);
 
 impl Drop for SocketFile {
     fn drop(&mut self) {
@@ -44,66 +45,75 @@ impl Drop for SocketFile {
 }
 
 impl Listener {
-    pub async fn bind(address: &Address) -> io::Result<Self> {
-        Ok(match address {
+    /// Refuses an address beyond loopback that `access` does not protect.
+    pub async fn bind(address: &Address, access: Access) -> io::Result<Self> {
+        let (socket, address) = match address {
             Address::Tcp(address) => {
-                let listener = TcpListener::bind(address).await?;
-                Self {
-                    address: Address::Tcp(listener.local_addr()?.to_string()),
-                    socket: Socket::Tcp(listener),
-                }
+                let listener = bind_tcp(address, &access).await?;
+                let address = Address::Tcp(listener.local_addr()?.to_string());
+                (Socket::Tcp(listener), address)
             }
-            Address::Unix(path) => {
-                Self { socket: bind_unix(path).await?, address: address.clone() }
+            Address::Unix(_) if access.tls().is_some() => {
+                return Err(io::Error::other("a Unix socket takes no TLS; leave out --tls-cert"));
             }
-        })
+            Address::Unix(path) => (bind_unix(path).await?, address.clone()),
+        };
+        Ok(Self { socket, address, access })
     }
 
     /// The address with its real port, if port 0 was asked for.
     pub fn address(&self) -> &Address {
         &self.address
     }
+}
 
-    pub(super) async fn serve(
-        self,
-        lanes: usize,
-        routes: &Routes,
-        shutdown: impl Future<Output = ()>,
-    ) -> Result<(), ServeError> {
-        match self.socket {
-            Socket::Tcp(listener) => {
-                let incoming = TcpIncoming::from(listener)
-                    .with_nodelay(Some(true))
-                    .with_keepalive(Some(KEEPALIVE));
-                let lanes = Lanes::start(lanes, routes, TcpStream::from_std)?;
-                accept(incoming.map(|stream| stream?.into_std()), lanes, shutdown).await
-            }
-            Socket::Unix(listener, _file) => {
-                let incoming =
-                    stream::poll_fn(move |context| listener.poll_accept(context).map(Some));
-                let lanes = Lanes::start(lanes, routes, UnixStream::from_std)?;
-                accept(incoming.map(|accepted| accepted?.0.into_std()), lanes, shutdown).await
+impl Socket {
+    pub async fn accept_each(self, mut serve: impl FnMut(Accepted)) -> Infallible {
+        loop {
+            match self.accept().await {
+                Ok(accepted) => serve(accepted),
+                // Most likely out of file descriptors, until some client leaves.
+                Err(cause) => {
+                    tracing::warn!(%cause, "could not accept a connection");
+                    tokio::time::sleep(ACCEPT_RETRY).await;
+                }
             }
         }
+    }
+
+    async fn accept(&self) -> io::Result<Accepted> {
+        let stream = match self {
+            Self::Tcp(listener) => listener.accept().await?.0.into_std()?,
+            Self::Unix(listener, _file) => {
+                return listener.accept().await?.0.into_std().map(Accepted::Unix);
+            }
+        };
+        stream.set_nodelay(true)?;
+        let probes = TcpKeepalive::new().with_time(SILENCE_MAX / 2).with_interval(SILENCE_MAX / 6);
+        SockRef::from(&stream).set_tcp_keepalive(&probes.with_retries(3))?;
+        // Keepalive does not cover a connection that has a reply on its way.
+        #[cfg(target_os = "linux")]
+        SockRef::from(&stream).set_tcp_user_timeout(Some(SILENCE_MAX))?;
+        Ok(Accepted::Tcp(stream))
     }
 }
 
-async fn accept<S: Send + 'static>(
-    incoming: impl Stream<Item = io::Result<S>>,
-    mut lanes: Lanes<S>,
-    shutdown: impl Future<Output = ()>,
-) -> Result<(), ServeError> {
-    {
-        let mut incoming = pin!(incoming.take_until(shutdown));
-        while let Some(accepted) = incoming.next().await {
-            match accepted {
-                Ok(connection) => lanes.hand_over(connection),
-                // Most likely out of file descriptors, until some client leaves.
-                Err(_) => tokio::time::sleep(ACCEPT_RETRY).await,
-            }
+async fn bind_tcp(address: &str, access: &Access) -> io::Result<TcpListener> {
+    let mut bound = Err(io::Error::other("the host has no address"));
+    for address in tokio::net::lookup_host(address).await? {
+        access.check_exposure(address.ip()).map_err(io::Error::other)?;
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() };
+        bound = socket.and_then(|socket| {
+            // A restarted server must get its port back at once.
+            socket.set_reuseaddr(true)?;
+            socket.bind(address)?;
+            socket.listen(BACKLOG)
+        });
+        if bound.is_ok() {
+            break;
         }
     }
-    tokio::time::timeout(DRAIN_DEADLINE, lanes.drain()).await.unwrap_or(Ok(()))
+    bound
 }
 
 async fn bind_unix(path: &Path) -> io::Result<Socket> {

@@ -1,16 +1,17 @@
 use std::pin::Pin;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::{Stream, StreamExt, stream};
 use tokio::runtime::Handle;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::mpsc;
 use tonic::{Request, Response, Status};
 
-use super::{Limits, off_thread};
+use super::budget::Need;
+use super::call::Call;
+use super::threads::{in_background, off_thread};
 use crate::agents::AgentKind;
-use crate::env::Error;
-use crate::parallel::cores;
+use crate::env::{Env, Error};
+use crate::machine::cores;
 use crate::run::{Part, Plan, Totals};
 use crate::wire::proto::{self, run_service_server::RunService};
 
@@ -18,19 +19,14 @@ use crate::wire::proto::{self, run_service_server::RunService};
 const REPORT_INTERVAL: Duration = Duration::from_millis(200);
 /// A client that does not read holds this many responses, and then its run waits for one lease.
 const QUEUED_RESPONSES: usize = 4;
+/// A thread's stack, and the records that it is ahead by.
+const THREAD_BYTES: u64 = 4 << 20;
+
+const RUN: Need = Need { thing: "run", remedy: "lower size, or try again later" };
 
 type Outbox = mpsc::Sender<proto::RunResponse>;
 
-pub struct Service {
-    limits: Limits,
-    slots: Arc<Semaphore>,
-}
-
-impl Service {
-    pub fn new(limits: Limits) -> Self {
-        Self { limits, slots: Arc::new(Semaphore::new(limits.runs_max.into())) }
-    }
-}
+pub struct Service;
 
 #[tonic::async_trait]
 impl RunService for Service {
@@ -40,22 +36,21 @@ impl RunService for Service {
         &self,
         request: Request<proto::RunRequest>,
     ) -> Result<Response<Self::RunStream>, Status> {
-        let slot = self.slots.clone().try_acquire_owned().map_err(|_| {
-            let runs = self.limits.runs_max;
-            Error::TooLarge(format!(
-                "the server already has its {runs} runs going (--runs-max); try again later"
-            ))
-        })?;
-        let records = request.get_ref().records;
+        let (call, records) = (Call::of(&request), request.get_ref().records);
+        let place = call.budget.admit_run()?;
         let (plan, agent) = off_thread(|| request.into_inner().unpack()).await?;
+        let thread_bytes = THREAD_BYTES
+            + Env::memory_bytes(&plan.config, 1) as u64
+            + agent.memory_bytes(plan.config.size);
+        let memory = call.budget.reserve(cores() as u64 * thread_bytes, RUN)?;
         let (outbox, mut responses) = mpsc::channel(QUEUED_RESPONSES);
-        let lease = self.limits.lease();
-        let playing = tokio::task::spawn_blocking(move || {
+        let (lease, runtime) = (call.budget.limits.lease(), Handle::current());
+        let playing = in_background(move || {
             // Free before the client hears of the end, since it may ask again at once.
-            let _slot = slot;
-            play(&plan, agent, records, &outbox, lease)
+            let _held = (place, memory);
+            play(&plan, agent, records, &outbox, lease, &runtime)
         });
-        let last = async { playing.await.map_err(|error| Status::internal(error.to_string()))? };
+        let last = async { playing.await? };
         let responses = stream::poll_fn(move |context| responses.poll_recv(context));
         Ok(Response::new(Box::pin(responses.map(Ok).chain(stream::once(last)))))
     }
@@ -68,8 +63,8 @@ fn play(
     records: bool,
     outbox: &Outbox,
     lease: Duration,
+    runtime: &Handle,
 ) -> Result<proto::RunResponse, Status> {
-    let runtime = Handle::current();
     let mut unsent = Part { first_episode: plan.episodes.start, ..Part::default() };
     let (mut totals, mut last_sent) = (Totals::default(), Instant::now());
     plan.play(agent, cores(), records, std::convert::identity, |part| {
@@ -90,5 +85,6 @@ fn play(
         }
         if outbox.is_closed() { Err(Status::from(Error::Interrupted)) } else { Ok(()) }
     })?;
+    metrics::counter!("dummy_snake_run_episodes_total").increment(totals.episodes());
     Ok(proto::RunResponse { summary: Some(proto::Summary::new(plan, &totals)), ..(&unsent).into() })
 }

@@ -1,27 +1,25 @@
-use std::sync::Arc;
-
-use tokio::sync::{Semaphore, oneshot};
+use prost::Message;
+use tokio::sync::oneshot;
 use tonic::{Request, Response, Status};
 
-use super::off_thread;
+use super::budget::Need;
+use super::call::Call;
+use super::threads::{in_background, step_aside};
 use crate::env::Error;
-use crate::parallel::cores;
-use crate::script::{Entry, Scorer};
+use crate::machine::cores;
+use crate::script::{BATCH_WEIGHT, Entry, Scorer, TURNS_MAX};
 use crate::wire::proto::{self, score_service_server::ScoreService};
 
 /// Bounds a response: a result takes at most a few hundred bytes.
 const RESULTS_MAX: usize = 4_000_000;
+/// A thread's stack, its board, and the verdicts that it is ahead by.
+const THREAD_BYTES: u64 = 2 << 20;
+/// A turn in a list that grows. It may have taken one byte of the request.
+const TURN_BYTES: u64 = 16;
 
-pub struct Service {
-    /// More calls than this wait, so that scoring cannot take the threads that steps need.
-    turns: Arc<Semaphore>,
-}
+const SCORING: Need = Need { thing: "scoring", remedy: "send fewer games, or try again later" };
 
-impl Service {
-    pub fn new() -> Self {
-        Self { turns: Arc::new(Semaphore::new(4 * cores())) }
-    }
-}
+pub struct Service;
 
 #[tonic::async_trait]
 impl ScoreService for Service {
@@ -29,19 +27,22 @@ impl ScoreService for Service {
         &self,
         request: Request<proto::ScoreRequest>,
     ) -> Result<Response<proto::ScoreResponse>, Status> {
-        let turn = self.turns.clone().acquire_owned().await;
+        let call = Call::of(&request);
+        let working = call.clone();
         // Dropped with this call if the client goes away.
         let (caller, _waiting) = oneshot::channel::<()>();
-        let results = off_thread(move || {
-            let _turn = turn;
-            score(request.get_ref(), || caller.is_closed())
-        });
-        Ok(Response::new(proto::ScoreResponse { results: results.await? }))
+        let scoring = move || score(request.get_ref(), &working, || caller.is_closed());
+        let results = in_background(scoring).await??;
+        if call.has_heavy_replies() {
+            step_aside().await;
+        }
+        Ok(Response::new(proto::ScoreResponse { results }))
     }
 }
 
 fn score(
     request: &proto::ScoreRequest,
+    call: &Call,
     cancelled: impl Fn() -> bool,
 ) -> Result<Vec<proto::Result>, Error> {
     let too_many =
@@ -49,16 +50,32 @@ fn score(
     if request.entries.len() > RESULTS_MAX {
         return Err(too_many());
     }
-    let mut results = Vec::with_capacity(request.entries.len());
     let scorer = Scorer::try_from(request)?;
+    let bytes = request.encoded_len();
+    let weight = bytes + request.entries.len() * scorer.weight(&Entry::Text(Default::default()));
+    let threads = weight.div_ceil(BATCH_WEIGHT).clamp(1, cores());
+    // Each thread has one script at a time, and one more is being read.
+    let turns = bytes.min((threads + 1) * TURNS_MAX) as u64;
+    let _working =
+        call.budget.reserve(threads as u64 * THREAD_BYTES + turns * TURN_BYTES, SCORING)?;
+
+    let (mut results, mut reply_bytes) = (Vec::new(), 0);
     let judge = |entries: Vec<Entry>| Ok(scorer.score_batch(entries));
-    scorer.score_all(cores(), request.entries.iter().map(Entry::from), judge, |batch| {
-        results.extend(batch.into_iter().map(|(entry, result)| proto::Result::new(entry, result)));
+    scorer.score_all(threads, request.entries.iter().map(Entry::from), judge, |batch| {
+        let batch: Vec<_> =
+            batch.into_iter().map(|(entry, result)| proto::Result::new(entry, result)).collect();
+        // In a list that grows, and then encoded.
+        reply_bytes +=
+            2 * (size_of_val(&batch[..]) + batch.iter().map(Message::encoded_len).sum::<usize>());
+        call.cover_reply(reply_bytes as u64, None, SCORING)?;
+        call.activity.note();
+        results.extend(batch);
         match (results.len() > RESULTS_MAX, cancelled()) {
             (true, _) => Err(too_many()),
             (_, true) => Err(Error::Interrupted),
             _ => Ok(()),
         }
     })?;
+    metrics::counter!("dummy_snake_games_total").increment(results.len() as u64);
     Ok(results)
 }

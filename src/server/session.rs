@@ -2,59 +2,18 @@
 
 use bytes::Bytes;
 
+use super::call::Call;
+use super::footprint::Footprint;
+use super::repeats::{Numbered, Repeats};
 use crate::env::{
     Batch, Error, LocalPool, Pool, PoolSpec, Recorder, Reset, Restore, Workers, fresh_seed,
     snapshot_bytes,
 };
+use crate::wire::ChangeRecorder;
 use crate::wire::proto::{self, play_request::Request, play_response::Response};
-use crate::wire::{ChangeRecorder, RESPONSE_MAX_BYTES};
 
-/// Room for the fields around a response's arrays.
-const FRAMING_BYTES: u64 = 4096;
 /// A cell of a state takes at most this much on the wire.
 const STATE_CELL_BYTES: u64 = 8;
-
-/// A checked request for a pool, before anything is allocated.
-pub struct Plan {
-    spec: PoolSpec,
-    arrays: bool,
-    seed: u64,
-}
-
-impl Plan {
-    pub fn new(request: proto::CreateRequest) -> Result<Self, Error> {
-        let encoding = proto::Encoding::try_from(request.encoding).map_err(|_| {
-            Error::Invalid(format!(
-                "encoding must be one of its enum's values, 0 to 2, not {}",
-                request.encoding
-            ))
-        })?;
-        let seed = request.seed.unwrap_or_else(fresh_seed);
-        let plan =
-            Self { spec: request.try_into()?, arrays: encoding != proto::Encoding::Changes, seed };
-        check_response_bytes(plan.response_bytes(), "lower num_envs or size")?;
-        Ok(plan)
-    }
-
-    fn response_bytes(&self) -> u64 {
-        if self.arrays { self.spec.batch_bytes() } else { ChangeRecorder::step_bytes(&self.spec) }
-    }
-
-    /// The envs, the response that is kept for a repeat, and the one on its way out.
-    pub fn memory_bytes(&self) -> u64 {
-        self.spec.memory_bytes(self.arrays).saturating_add(self.response_bytes().saturating_mul(2))
-    }
-}
-
-fn check_response_bytes(bytes: u64, remedy: &str) -> Result<(), Error> {
-    if bytes.saturating_add(FRAMING_BYTES) <= RESPONSE_MAX_BYTES as u64 {
-        return Ok(());
-    }
-    let (needed, limit) = (bytes >> 20, RESPONSE_MAX_BYTES >> 20);
-    Err(Error::TooLarge(format!(
-        "a response could take {needed} MiB, and the limit is {limit} MiB; {remedy}"
-    )))
-}
 
 /// On the wire, no indices means all.
 fn chosen(indices: &[i64]) -> Option<&[i64]> {
@@ -64,20 +23,26 @@ fn chosen(indices: &[i64]) -> Option<&[i64]> {
 pub struct Session {
     pool: LocalPool,
     arrays: bool,
-    last: Option<Exchange>,
-}
-
-/// The last numbered request and its response, kept in case the response was lost.
-struct Exchange {
-    sequence: u64,
-    request: Request,
-    response: Response,
+    repeats: Repeats,
+    footprint: Footprint,
+    steps: metrics::Counter,
 }
 
 impl Session {
-    pub fn new(plan: Plan) -> Result<Self, Error> {
-        let pool = LocalPool::build(plan.spec, Workers::new(None)?, plan.arrays, plan.seed)?;
-        Ok(Self { pool, arrays: plan.arrays, last: None })
+    pub fn new(request: proto::CreateRequest, call: &Call) -> Result<Self, Error> {
+        let encoding = proto::Encoding::try_from(request.encoding).map_err(|_| {
+            Error::Invalid(format!(
+                "encoding must be one of its enum's values, 0 to 2, not {}",
+                request.encoding
+            ))
+        })?;
+        let arrays = encoding != proto::Encoding::Changes;
+        let seed = request.seed.unwrap_or_else(fresh_seed);
+        let spec = request.try_into()?;
+        let footprint = Footprint::new(&spec, arrays, call)?;
+        let pool = LocalPool::build(spec, Workers::new(None)?, arrays, seed);
+        let steps = metrics::counter!("dummy_snake_env_steps_total");
+        Ok(Self { pool, arrays, repeats: Repeats::default(), footprint, steps })
     }
 
     pub fn spec(&self) -> &PoolSpec {
@@ -101,43 +66,45 @@ impl Session {
     }
 
     /// Checks a request and then applies it, unless it repeats the last.
-    pub fn answer(&mut self, request: Request) -> Result<Response, Error> {
-        let sequence = match &request {
-            Request::Reset(reset) => reset.sequence,
-            Request::Step(step) => step.sequence,
-            Request::Restore(restore) => restore.sequence,
-            _ => 0,
-        };
-        if let Some(last) =
-            self.last.as_ref().filter(|last| (1..=last.sequence).contains(&sequence))
+    pub fn answer(&mut self, request: &Request, call: &Call) -> Result<Response, Error> {
+        let numbered = Numbered::of(request);
+        if let Some(numbered) = numbered
+            && let Some(response) = self.repeats.find(numbered)?
         {
-            if last.request == request {
-                return Ok(last.response.clone());
-            }
-            return Err(Error::OutOfOrder(format!(
-                "sequence is {sequence}; it must be above {}, unless the request repeats the last one exactly",
-                last.sequence
-            )));
+            self.footprint.cover_batch(call)?;
+            return Ok(response.clone());
         }
-        let response = match &request {
-            Request::Reset(reset) => Response::Reset(self.reset(reset)?),
-            Request::Step(step) => Response::Step(self.step(step)?),
-            Request::Observe(observe) => Response::Observe(self.observe(observe)?),
-            Request::Snapshot(snapshot) => Response::Snapshot(self.snapshot(snapshot)?),
-            Request::Restore(restore) => Response::Restore(self.restore(restore)?),
+        let response = match request {
+            Request::Reset(reset) => Response::Reset(self.reset(reset, call)?),
+            Request::Step(step) => {
+                self.footprint.cover_batch(call)?;
+                let response = self.step(step)?;
+                self.steps.increment(self.spec().num_envs as u64);
+                Response::Step(response)
+            }
+            Request::Observe(observe) => Response::Observe(self.observe(observe, call)?),
+            Request::Snapshot(snapshot) => Response::Snapshot(self.snapshot(snapshot, call)?),
+            Request::Restore(restore) => Response::Restore(self.restore(restore, call)?),
             Request::Create(_) | Request::Close(_) => {
                 unreachable!("the list of pools answers these")
             }
         };
-        if sequence != 0 {
-            self.last = Some(Exchange { sequence, request, response: response.clone() });
+        if let Some(numbered) = numbered {
+            self.repeats.keep(numbered, response.clone());
         }
         Ok(response)
     }
 
-    fn reset(&mut self, request: &proto::ResetRequest) -> Result<proto::ResetResponse, Error> {
+    fn reset(
+        &mut self,
+        request: &proto::ResetRequest,
+        call: &Call,
+    ) -> Result<proto::ResetResponse, Error> {
         let reset = Reset::try_from(request)?;
-        self.pool.start(&reset)?;
+        let checked = self.pool.check_reset(&reset)?;
+        self.footprint.fit_apples(self.pool.spec(), checked.apples(), call)?;
+        self.footprint.cover_batch(call)?;
+        self.pool.start(checked);
         if self.arrays {
             return Ok(proto::ResetResponse { batch: self.standing_batch()?, changes: None });
         }
@@ -173,6 +140,7 @@ impl Session {
     fn observe(
         &mut self,
         request: &proto::ObserveRequest,
+        call: &Call,
     ) -> Result<proto::ObserveResponse, Error> {
         let spec = self.spec();
         let indices = match (request.states || !self.arrays, &request.indices[..]) {
@@ -188,7 +156,7 @@ impl Session {
             bytes += size_of::<proto::State>() as u64
                 + STATE_CELL_BYTES * u64::from(board.length() + board.apple_count());
         }
-        check_response_bytes(bytes, "ask for fewer indices")?;
+        self.footprint.cover(bytes, call)?;
         let states = indices
             .into_iter()
             .map(|index| Ok(proto::State::new(index, self.pool.episode(index)?)));
@@ -201,27 +169,33 @@ impl Session {
     fn snapshot(
         &mut self,
         request: &proto::SnapshotRequest,
+        call: &Call,
     ) -> Result<proto::SnapshotResponse, Error> {
         let indices = chosen(&request.indices);
         let mut bytes = self.spec().settings_json.len() as u64;
         for index in self.spec().check_indices(indices)? {
             bytes += snapshot_bytes(&self.pool.episode(index)?.board);
         }
-        check_response_bytes(bytes, "ask for fewer indices")?;
+        self.footprint.cover(bytes, call)?;
         Ok(proto::SnapshotResponse { snapshot: self.pool.snapshot(indices)?.into() })
     }
 
     fn restore(
         &mut self,
         request: &proto::RestoreRequest,
+        call: &Call,
     ) -> Result<proto::RestoreResponse, Error> {
         let snapshots: Vec<&[u8]> =
             request.snapshots.iter().map(|snapshot| &snapshot[..]).collect();
-        self.pool.restore(Restore {
-            snapshots: &snapshots,
-            indices: chosen(&request.indices),
-            seed: request.seed,
-        })?;
+        let indices = chosen(&request.indices);
+        let restore = Restore { snapshots: &snapshots, indices, seed: request.seed };
+        let targets = self.pool.check_restore(restore)?;
+        let apples = targets.iter().map(|(index, saved)| (*index, saved.apple_count()));
+        self.footprint.fit_apples(self.pool.spec(), apples, call)?;
+        if self.arrays {
+            self.footprint.cover_batch(call)?;
+        }
+        self.pool.load(&targets, request.seed);
         Ok(proto::RestoreResponse { batch: self.standing_batch()? })
     }
 

@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::time::{Duration, Instant};
 
-use crate::parallel::cores;
+use crate::machine::cores;
 
 const AWAKE_MAX: Duration = Duration::from_micros(400);
 /// By now our own message has gone out, and other threads may have the core.

@@ -5,7 +5,7 @@ use crate::env::{Config, Driver, Episode, PoolSpec, Recorder, Step};
 use crate::game::{Board, Cell, Ending, Outcome, Spot, Tile};
 
 const RESPAWNED: u8 = 0x80;
-const CELL_BYTES: u64 = 4;
+pub(crate) const CELL_BYTES: u64 = 4;
 const START_BYTES: u64 = 8 + 4;
 
 /// Writes what changed.

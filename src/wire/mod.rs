@@ -15,7 +15,7 @@ mod token;
 
 pub use address::Address;
 pub(crate) use busy_poll::BusyPoll;
-pub(crate) use changes::{ChangeReader, ChangeRecorder};
+pub(crate) use changes::{CELL_BYTES, ChangeReader, ChangeRecorder};
 pub use token::Token;
 
 /// The generated messages, clients and servers of the package `dummy_snake.v1`.
@@ -29,6 +29,5 @@ pub mod proto {
 
 /// The largest response. Protobuf's own limit is 2 GiB.
 pub const RESPONSE_MAX_BYTES: usize = 1 << 30;
-/// HTTP/2's default windows and frames would cut a batch into many round trips.
-pub(crate) const WINDOW_BYTES: u32 = 16 << 20;
+/// HTTP/2's default frames would cut a batch into many pieces.
 pub(crate) const FRAME_BYTES: u32 = 1 << 20;

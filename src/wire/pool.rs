@@ -6,13 +6,14 @@ use crate::env::{ApplesSetting, Autoreset, Episode, Error, PoolSpec, Reset, Star
 use crate::game::Cell;
 
 impl proto::CreateRequest {
-    pub fn new(spec: &PoolSpec, encoding: proto::Encoding, seed: u64) -> Self {
+    pub fn new(spec: &PoolSpec, encoding: proto::Encoding, recoverable: bool) -> Self {
         Self {
             settings: Some((&spec.config).into()),
             num_envs: Some(spec.num_envs as i64),
             autoreset: spec.autoreset.number(),
             encoding: encoding.into(),
-            seed: Some(seed),
+            seed: None,
+            recoverable,
         }
     }
 }

@@ -28,9 +28,12 @@ impl From<Status> for Error {
             Code::InvalidArgument => Self::Invalid(message),
             Code::FailedPrecondition => Self::NeedsReset(message),
             Code::Aborted => Self::OutOfOrder(message),
-            Code::ResourceExhausted | Code::OutOfRange => Self::TooLarge(message),
+            Code::ResourceExhausted => Self::TooLarge(message),
             Code::NotFound => Self::NotFound(message),
             Code::Unauthenticated => Self::Denied(message),
+            Code::Unimplemented => Self::Invalid(
+                "the server lacks this call; check that it is `dummy-snake serve`".into(),
+            ),
             code => {
                 Self::Connection(format!("the call to the server failed ({code:?}): {message}"))
             }

@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use dummy_snake::server::Limits;
 use dummy_snake::wire::proto::{self, entry::Content, score_request::SharedBoard};
+use proto::play_request::Request;
+use proto::run_service_client::RunServiceClient;
 use proto::score_service_client::ScoreServiceClient;
 use tonic::Code;
 
-use crate::support::grpc::{Caller, assert_status, channel, close, create, reset, step};
+use crate::support::grpc::{Caller, assert_status, channel, close, create, observe, reset, step};
 use crate::support::model::places;
 use crate::support::server::Server;
 
@@ -29,14 +31,14 @@ async fn a_batch_over_four_mebibytes_arrives() {
 
 #[tokio::test]
 async fn a_pool_whose_batch_could_never_be_sent_is_refused_at_once() {
-    let server = Server::limited(Limits { memory_max_mib: u32::MAX, ..Limits::default() });
+    let server = Server::limited(Limits { memory_max_mib: Some(u32::MAX), ..Limits::default() });
     let refused = Caller::unary(&server.address).await.create(create(1024, 2048)).await;
     assert_status(refused, Code::ResourceExhausted, "a response could take");
 }
 
 #[tokio::test]
 async fn pools_share_a_memory_budget_that_close_refills() {
-    let server = Server::limited(Limits { memory_max_mib: 8, ..Limits::default() });
+    let server = Server::limited(eight_mib());
     let mut caller = Caller::unary(&server.address).await;
     assert_status(caller.create(pool_of(9)).await, Code::ResourceExhausted, "--memory-max-mib");
     let id = caller.create(pool_of(5)).await.unwrap().pool_id;
@@ -56,19 +58,147 @@ async fn create_once_there_is_room(caller: &mut Caller, mib: i64) {
     panic!("the memory never came back");
 }
 
-#[tokio::test]
-async fn an_idle_pool_expires_unless_an_open_stream_has_used_it() {
-    let server = Server::limited(Limits { memory_max_mib: 8, lease_secs: 1, ..Limits::default() });
-    let [mut unary, mut stream] = Caller::both(&server.address).await;
-    let held = stream.started(pool_of(1)).await;
-    let idle = unary.create(pool_of(5)).await.unwrap().pool_id;
-    create_once_there_is_room(&mut unary, 5).await;
-    assert_status(unary.states(&idle).await, Code::NotFound, "expired");
-    unary.states(&held).await.unwrap();
+fn eight_mib() -> Limits {
+    Limits { memory_max_mib: Some(8), ..Limits::default() }
+}
 
-    drop(stream);
-    create_once_there_is_room(&mut unary, 7).await;
-    assert_status(unary.states(&held).await, Code::NotFound, "expired");
+#[tokio::test]
+async fn an_idle_pool_expires_even_if_its_stream_is_open() {
+    let server = Server::limited(Limits { lease_secs: 1, ..eight_mib() });
+    let [mut unary, mut stream] = Caller::both(&server.address).await;
+    let idle = stream.started(pool_of(5)).await;
+    create_once_there_is_room(&mut unary, 5).await;
+    assert_status(stream.states(&idle).await, Code::NotFound, "expired");
+}
+
+#[tokio::test]
+async fn a_recoverable_pool_goes_soon_after_its_stream_and_others_stay() {
+    let server = Server::limited(Limits { lost_lease_secs: 1, ..eight_mib() });
+    let recoverable = |mib| proto::CreateRequest { recoverable: true, ..pool_of(mib) };
+    let [mut unary, mut open] = Caller::both(&server.address).await;
+    let connected = open.started(recoverable(1)).await;
+    let mut lost = Caller::play(&server.address).await;
+    let (plain, orphan) = (lost.started(pool_of(1)).await, lost.started(recoverable(5)).await);
+    drop(lost);
+    create_once_there_is_room(&mut unary, 5).await;
+    assert_status(unary.states(&orphan).await, Code::NotFound, "expired");
+    unary.states(&plain).await.unwrap();
+    open.states(&connected).await.unwrap();
+}
+
+#[tokio::test]
+async fn the_number_of_pools_and_of_their_envs_is_limited() {
+    let server = Server::limited(Limits { pools_max: 1, pool_envs_max: 8, ..Limits::default() });
+    let mut caller = Caller::unary(&server.address).await;
+    assert_status(caller.create(create(4, 9)).await, Code::InvalidArgument, "--pool-envs-max");
+    let id = caller.create(create(4, 8)).await.unwrap().pool_id;
+    assert_status(caller.create(create(4, 1)).await, Code::ResourceExhausted, "--pools-max");
+    caller.close(close(&id)).await.unwrap();
+    caller.create(create(4, 1)).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_connection_past_the_limit_hears_why() {
+    let server = Server::limited(Limits { connections_max: 1, ..Limits::default() });
+    let mut first = Caller::unary(&server.address).await;
+    let id = first.started(create(4, 1)).await;
+    let refused = Caller::unary(&server.address).await.states(&id).await;
+    assert_status(refused, Code::ResourceExhausted, "--connections-max");
+    first.states(&id).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_request_is_refused_by_its_size_and_by_what_it_would_decode_to() {
+    let server = Server::limited(Limits { request_max_mib: 1, ..eight_mib() });
+    let mut caller = Caller::unary(&server.address).await;
+    let id = caller.started(create(4, 1)).await;
+    let long = step(&id, 0, &vec![1; 1 << 20]);
+    assert_status(caller.step(long).await, Code::ResourceExhausted, "--request-max-mib");
+    let swelling = proto::ResetRequest { starts: vec![Default::default(); 100_000], ..reset(&id) };
+    assert_status(caller.reset(swelling).await, Code::ResourceExhausted, "--memory-max-mib");
+    caller.step(step(&id, 0, &[0])).await.unwrap();
+}
+
+#[tokio::test]
+async fn apples_for_one_episode_count_against_the_budget() {
+    let server = Server::limited(eight_mib());
+    let mut caller = Caller::unary(&server.address).await;
+    let id = caller.started(pool_of(1)).await;
+    let before = caller.states(&id).await.unwrap();
+    let with_apples = |count| {
+        let apples = Some(proto::Apples { count: Some(count), cells: vec![] });
+        proto::ResetRequest {
+            starts: vec![proto::Start { apples, ..Default::default() }],
+            ..reset(&id)
+        }
+    };
+    assert_status(caller.reset(with_apples(1_000_000)).await, Code::ResourceExhausted, "apples");
+    assert_eq!(caller.states(&id).await.unwrap(), before);
+    // The same env again takes no more.
+    for _ in 0..5 {
+        caller.reset(with_apples(100_000)).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn scoring_and_runs_count_against_the_budget() {
+    let server = Server::limited(eight_mib());
+    let channel = channel(&server.address).await;
+    let games = |count| proto::ScoreRequest {
+        entries: vec![proto::Entry { content: Some(Content::Text("2 0 0\n".repeat(count))) }],
+        ..Default::default()
+    };
+    let mut scoring = ScoreServiceClient::new(channel.clone());
+    assert_status(scoring.score(games(50_000)).await, Code::ResourceExhausted, "--memory-max-mib");
+    scoring.score(games(10)).await.unwrap();
+
+    let (settings, agent) = (create(1024, 1).settings, proto::Agent::Expert.into());
+    let run = proto::RunRequest { settings, agent, episodes: 1, ..Default::default() };
+    let refused = RunServiceClient::new(channel).run(run).await;
+    assert_status(refused, Code::ResourceExhausted, "--memory-max-mib");
+}
+
+/// Streams that ask for large replies and stop reading them, until the server refuses one.
+async fn hoard(server: &Server, id: &str) -> Vec<Caller> {
+    let mut hoarders = Vec::new();
+    for _ in 0..100 {
+        let mut caller = Caller::play(&server.address).await;
+        if let Err(refusal) = caller.observe(observe(id)).await {
+            assert_status(Err::<(), _>(refusal), Code::ResourceExhausted, "--memory-max-mib");
+            return hoarders;
+        }
+        let Caller::Play(requests, _) = &caller else { unreachable!() };
+        for _ in 0..200 {
+            let request = Some(Request::Observe(observe(id)));
+            requests.send(proto::PlayRequest { request }).await.unwrap();
+        }
+        hoarders.push(caller);
+    }
+    panic!("unread replies never filled the budget");
+}
+
+#[tokio::test]
+async fn unread_replies_are_bounded_and_cannot_fail_a_neighbours_step() {
+    let limits =
+        Limits { memory_max_mib: Some(24), lease_secs: 3, lost_lease_secs: 1, ..Limits::default() };
+    let server = Server::limited(limits);
+    let mut neighbour = Caller::play(&server.address).await;
+    let own = neighbour.started(create(1024, 1)).await;
+    let hoarded = Caller::unary(&server.address).await.started(create(1024, 1)).await;
+    let _hoarders = hoard(&server, &hoarded).await;
+    neighbour.step(step(&own, 0, &[0])).await.unwrap();
+    // The server closes their connections in the end, which frees all.
+    create_once_there_is_room(&mut Caller::unary(&server.address).await, 22).await;
+}
+
+#[tokio::test]
+async fn a_stream_can_fill_the_budget_again_after_a_close() {
+    let server = Server::limited(Limits { memory_max_mib: Some(9), ..Limits::default() });
+    let mut caller = Caller::play(&server.address).await;
+    for _ in 0..3 {
+        let id = caller.started(create(1024, 2)).await;
+        caller.close(close(&id)).await.unwrap();
+    }
 }
 
 /// Another client must finish all its steps while `heavy` is still waiting for its reply.

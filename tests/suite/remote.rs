@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-use dummy_snake::client::{Connection, RemotePool};
-use dummy_snake::env::{Autoreset, Error, PoolSpec, Reset, Settings};
+use dummy_snake::client::{Connection, RemotePool, Target};
+use dummy_snake::env::{Autoreset, Error, PoolSpec, Reset, Restore, Settings};
 use dummy_snake::server::Limits;
 use dummy_snake::wire::Address;
 
@@ -49,13 +50,33 @@ fn the_call_after_an_interruption_never_reads_the_old_reply() {
 }
 
 #[test]
-fn a_lost_server_is_an_error_on_every_later_call() {
-    let host = Host::Remote(Server::tcp());
-    let mut driver = host.pool(&Settings::default(), 1, Autoreset::NextStep);
-    driver.reset(&Reset::seeded(0)).unwrap();
-    drop(host);
-    assert_refused!(driver.step(&[0]), Connection, "server");
-    assert_refused!(driver.reset(&Reset::seeded(0)), Connection, "server");
+fn a_server_that_stays_lost_is_an_error_on_every_later_call() {
+    for (recovery_millis, words) in [(0, "serve"), (100, "gave up on the server")] {
+        let folder = tempfile::tempdir().unwrap();
+        let server = Serving::start(&format!("unix:{}/s.sock", folder.path().display()));
+        let recovery = Duration::from_millis(recovery_millis);
+        let connection = Connection::open(&Target { recovery, ..server.address.parse().unwrap() });
+        let spec = PoolSpec::new(&Settings::default(), 1, Autoreset::NextStep).unwrap();
+        let mut driver = Driver::new(RemotePool::new(connection.unwrap(), spec, None).unwrap());
+        driver.reset(&Reset::seeded(0)).unwrap();
+        drop(server);
+        assert_refused!(driver.step(&[0]), Connection, words);
+        assert_refused!(driver.step(&[0]), Connection, words);
+        assert_refused!(driver.reset(&Reset::seeded(0)), Connection, words);
+    }
+}
+
+#[test]
+fn a_request_past_the_size_limit_is_refused_and_the_pool_carries_on() {
+    let host = Host::Remote(Server::limited(Limits { request_max_mib: 1, ..Limits::default() }));
+    let settings = settings!("size": 1024, "apples": 300_000, "observation": "window");
+    let [mut remote, mut local] =
+        [&host, &Host::InProcess].map(|host| host.pool(&settings, 1, Autoreset::NextStep));
+    assert_eq!(remote.reset(&Reset::seeded(0)), local.reset(&Reset::seeded(0)));
+    let snapshot = remote.pool.snapshot(None).unwrap();
+    let restore = Restore { snapshots: &[&snapshot], indices: None, seed: Some(1) };
+    assert_refused!(remote.pool.restore(restore), TooLarge, "--request-max-mib");
+    assert_eq!(remote.step(&[0]), local.step(&[0]));
 }
 
 #[test]
@@ -67,7 +88,8 @@ fn a_missing_server_is_named() {
 
 #[test]
 fn dropping_a_pool_gives_its_memory_back_even_in_mid_step() {
-    let host = Host::Remote(Server::limited(Limits { memory_max_mib: 8, ..Limits::default() }));
+    let host =
+        Host::Remote(Server::limited(Limits { memory_max_mib: Some(8), ..Limits::default() }));
     let spec = PoolSpec::new(&settings!("size": 1024), 5, Autoreset::NextStep).unwrap();
     let mut first = host.open(&spec, None).unwrap();
     assert_refused!(host.open(&spec, None), TooLarge, "--memory-max-mib");

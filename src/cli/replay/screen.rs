@@ -66,7 +66,7 @@ impl Drop for Screen {
 
 pub fn animate(mut playback: impl Playback, pace: Pace) -> io::Result<()> {
     let screen = Screen::take()?;
-    while screen.hold(playback.scene(), Duration::from_secs(1) / pace.fps.into())?
+    while screen.hold(playback.scene(), Duration::from_secs(1) / u32::from(pace.fps))?
         && (0..pace.every).map_while(|_| playback.advance()).count() > 0
     {}
     drop(screen);

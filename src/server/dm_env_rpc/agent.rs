@@ -9,20 +9,21 @@ use super::proto::environment_response::Payload as Response;
 use super::proto::{self, environment_request::Payload as Request};
 use super::settings::{self, Tensors};
 use super::world::{Seat, World};
-use crate::server::leases::{OpenStream, Shared};
-use crate::server::{INLINE_MAX_NANOS, off_thread};
+use crate::server::call::Call;
+use crate::server::threads::{INLINE_MAX_NANOS, off_thread};
 
 type Guard = tokio::sync::OwnedMutexGuard<World>;
 
 pub struct Agent {
     worlds: Arc<Worlds>,
-    stream: OpenStream,
-    joined: Option<(Shared<World>, Seat)>,
+    call: Arc<Call>,
+    /// By name, so that the world of a frozen agent expires.
+    joined: Option<(String, Seat)>,
 }
 
 impl Agent {
-    pub fn new(worlds: Arc<Worlds>) -> Self {
-        Self { worlds, stream: OpenStream::default(), joined: None }
+    pub fn new(worlds: Arc<Worlds>, call: Arc<Call>) -> Self {
+        Self { worlds, call, joined: None }
     }
 
     pub async fn answer(&mut self, request: Option<Request>) -> Result<Response, Status> {
@@ -31,13 +32,13 @@ impl Agent {
         };
         Ok(match request.ok_or_else(empty)? {
             Request::CreateWorld(create) => {
-                let world_name = self.worlds.create(create.settings, &self.stream).await?;
+                let world_name = self.worlds.create(create.settings, &self.call).await?;
                 Response::CreateWorld(proto::CreateWorldResponse { world_name })
             }
             Request::JoinWorld(join) => Response::JoinWorld(self.join(join).await?),
             Request::Step(step) => Response::Step(self.step(step).await?),
             Request::Reset(request) => {
-                let mut world = prepare(self.joined_world().await?, request.settings).await?;
+                let mut world = self.prepare(self.joined_world().await?, request.settings).await?;
                 world.give_up_episode();
                 Response::Reset(proto::ResetResponse { specs: Some(world.specs()) })
             }
@@ -47,7 +48,7 @@ impl Agent {
                 Response::LeaveWorld(proto::LeaveWorldResponse {})
             }
             Request::DestroyWorld(destroy) => {
-                self.worlds.destroy(&destroy.world_name).await?;
+                self.worlds.destroy(&destroy.world_name, &self.call).await?;
                 Response::DestroyWorld(proto::DestroyWorldResponse {})
             }
             Request::Extension(_) => {
@@ -65,28 +66,29 @@ impl Agent {
                 "this stream has joined a world already; send LeaveWorld first",
             ));
         }
-        let world = prepare(self.worlds.vacant(&request.world_name).await?, request.settings);
+        let world = self
+            .prepare(self.worlds.vacant(&request.world_name, &self.call).await?, request.settings);
         let mut world = world.await?;
-        let shared = self.worlds.find(&request.world_name, Some(&self.stream))?;
-        self.joined = Some((shared, world.seat_agent()));
+        self.joined = Some((request.world_name, world.seat_agent()));
         Ok(proto::JoinWorldResponse { specs: Some(world.specs()) })
     }
 
     async fn step(&self, request: proto::StepRequest) -> Result<proto::StepResponse, Status> {
         let mut world = self.joined_world().await?;
         if world.step_nanos() <= INLINE_MAX_NANOS {
-            return Ok(world.step(&request)?);
+            return Ok(world.step(&request, &self.call)?);
         }
-        Ok(off_thread(move || world.step(&request)).await?)
+        let call = self.call.clone();
+        Ok(off_thread(move || world.step(&request, &call)).await?)
     }
 
     async fn reset_world(
         &self,
         request: proto::ResetWorldRequest,
     ) -> Result<proto::ResetWorldResponse, Status> {
-        let shared = self.worlds.find(&request.world_name, None)?;
-        let is_own = self.joined.as_ref().is_some_and(|(own, _)| Arc::ptr_eq(own, &shared));
-        let mut world = prepare(shared.lock_owned().await, request.settings).await?;
+        let world = self.worlds.find(&request.world_name, &self.call).await?;
+        let is_own = self.joined.as_ref().is_some_and(|(own, _)| *own == request.world_name);
+        let mut world = self.prepare(world, request.settings).await?;
         if is_own {
             world.give_up_episode();
         } else {
@@ -96,22 +98,23 @@ impl Agent {
     }
 
     async fn joined_world(&self) -> Result<Guard, Status> {
-        let (world, _) = self.joined.as_ref().ok_or_else(|| {
+        let (name, _) = self.joined.as_ref().ok_or_else(|| {
             Status::failed_precondition("this stream is in no world; send JoinWorld first")
         })?;
-        Ok(world.clone().lock_owned().await)
+        Ok(self.worlds.find(name, &self.call).await?)
     }
-}
 
-/// Applies the settings of a join or a reset. Without any, no level is drawn yet: agents reset
-/// right after they join, and must still get the first episode of their seed.
-async fn prepare(mut world: Guard, tensors: Tensors) -> Result<Guard, Status> {
-    if tensors.is_empty() {
-        return Ok(world);
+    /// Applies the settings of a join or a reset. Without any, no level is drawn yet: agents reset
+    /// right after they join, and must still get the first episode of their seed.
+    async fn prepare(&self, mut world: Guard, tensors: Tensors) -> Result<Guard, Status> {
+        if tensors.is_empty() {
+            return Ok(world);
+        }
+        let call = self.call.clone();
+        let prepared = off_thread(move || {
+            world.prepare_episode(&settings::of_episode(tensors)?, &call)?;
+            Ok(world)
+        });
+        Ok(prepared.await?)
     }
-    let prepared = off_thread(move || {
-        world.prepare_episode(&settings::of_episode(tensors)?)?;
-        Ok(world)
-    });
-    Ok(prepared.await?)
 }

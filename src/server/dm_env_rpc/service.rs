@@ -10,6 +10,7 @@ use super::generated::google::rpc;
 use super::proto::environment_response::Payload;
 use super::proto::environment_server::Environment;
 use super::proto::{EnvironmentRequest, EnvironmentResponse};
+use crate::server::call::Call;
 use crate::wire::BusyPoll;
 
 pub struct Service {
@@ -31,7 +32,8 @@ impl Environment for Service {
         &self,
         requests: Request<Streaming<EnvironmentRequest>>,
     ) -> Result<Response<Self::ProcessStream>, Status> {
-        let state = (requests.into_inner(), Agent::new(self.worlds.clone()), BusyPoll::default());
+        let agent = Agent::new(self.worlds.clone(), Call::of(&requests));
+        let state = (requests.into_inner(), agent, BusyPoll::default());
         let responses = stream::try_unfold(state, |(mut requests, mut agent, mut poll)| async {
             let Some(request) = poll.wait(requests.message()).await? else { return Ok(None) };
             let payload = agent.answer(request.payload).await.unwrap_or_else(refusal);

@@ -8,7 +8,8 @@ use super::proto::{self, EnvironmentStateType as State};
 use crate::env::{
     Autoreset, Batch, Error, LocalPool, Pool, PoolSpec, Reset, Settings, Workers, fresh_seed,
 };
-use crate::server::budget::{Budget, Reservation};
+use crate::server::call::Call;
+use crate::server::footprint::Footprint;
 
 pub struct World {
     pool: LocalPool,
@@ -18,7 +19,7 @@ pub struct World {
     /// The pool holds an episode that no step has shown yet.
     prepared: bool,
     seat: Weak<()>,
-    _memory: Reservation,
+    footprint: Footprint,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,20 +36,18 @@ pub struct Seat {
 }
 
 impl World {
-    pub fn new(settings: &Settings, seed: Option<u64>, budget: &Budget) -> Result<Self, Error> {
+    pub fn new(settings: &Settings, seed: Option<u64>, call: &Call) -> Result<Self, Error> {
         let spec = PoolSpec::new(settings, 1, Autoreset::Disabled)?;
-        // The env with its batch and a response, and that response encoded.
-        let bytes = spec.memory_bytes(true) + spec.batch_bytes();
-        let _memory = budget.reserve(bytes, "world", "lower size, or destroy a world")?;
+        let footprint = Footprint::new(&spec, true, call)?;
         let seed = seed.unwrap_or_else(fresh_seed);
-        let pool = LocalPool::build(spec, Workers::new(Some(1))?, true, seed)?;
+        let pool = LocalPool::build(spec, Workers::new(Some(1))?, true, seed);
         Ok(Self {
             batch: Batch::new(pool.spec()),
             pool,
             phase: Phase::BetweenEpisodes,
             prepared: false,
             seat: Weak::new(),
-            _memory,
+            footprint,
         })
     }
 
@@ -72,8 +71,10 @@ impl World {
     }
 
     /// Sets up the episode that the next first step shows. The running one cannot go on.
-    pub fn prepare_episode(&mut self, reset: &Reset) -> Result<(), Error> {
-        self.pool.start(reset)?;
+    pub fn prepare_episode(&mut self, reset: &Reset, call: &Call) -> Result<(), Error> {
+        let checked = self.pool.check_reset(reset)?;
+        self.footprint.fit_apples(self.pool.spec(), checked.apples(), call)?;
+        self.pool.start(checked);
         self.prepared = true;
         self.interrupt_episode();
         Ok(())
@@ -102,8 +103,13 @@ impl World {
         }
     }
 
-    pub fn step(&mut self, request: &proto::StepRequest) -> Result<proto::StepResponse, Error> {
+    pub fn step(
+        &mut self,
+        request: &proto::StepRequest,
+        call: &Call,
+    ) -> Result<proto::StepResponse, Error> {
         let requested = Observable::requested(&request.requested_observations)?;
+        self.footprint.cover_batch(call)?;
         match self.phase {
             Phase::BetweenEpisodes if self.prepared => self.pool.observe(self.batch.rows())?,
             Phase::BetweenEpisodes => self.pool.reset(&Reset::default(), self.batch.rows())?,

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
-use dummy_snake::server::{self, Limits, Listener};
+use dummy_snake::server::{self, Access, Limits, Listener};
 use dummy_snake::wire::Address;
 use tempfile::TempDir;
 use tokio::runtime::Builder;
@@ -36,7 +36,7 @@ impl Server {
         let (stop, stopped) = oneshot::channel();
         let thread = thread::spawn(move || {
             Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-                let listener = Listener::bind(&address).await.unwrap();
+                let listener = Listener::bind(&address, Access::default()).await.unwrap();
                 bound.send(listener.address().clone()).unwrap();
                 // Ends at once, like a killed process, without waiting for idle clients.
                 tokio::select! {

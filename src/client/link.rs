@@ -1,0 +1,216 @@
+//! Gets each request applied to a pool exactly once, whatever becomes of the server.
+//!
+//! After a broken connection the request goes out again with its sequence number. If the pool is
+//! gone, a new one is first brought to the same state from the journal.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::Connection;
+use super::journal::{Change, Journal};
+use super::patience::Patience;
+use super::play::{Answer, Play};
+use crate::env::{Episode, Error, PoolSpec};
+use crate::wire::proto::env_service_client::EnvServiceClient;
+use crate::wire::proto::{self, play_request::Request, play_response::Response};
+
+/// A server that is silent for this long counts as lost. Large pools get longer.
+const DEADLINE_MIN: Duration = Duration::from_secs(30);
+const DEADLINE_NANOS_A_BYTE: u64 = 100;
+/// How long a drop waits for the server. If that is too short, the pool's lease frees it.
+const CLOSE_DEADLINE: Duration = Duration::from_secs(1);
+
+pub struct Link {
+    /// `None` after a failure.
+    play: Option<Play>,
+    connection: Connection,
+    create: proto::CreateRequest,
+    deadline: Duration,
+    /// `None` while the server has no pool of ours.
+    pool_id: Option<String>,
+    /// Whether the server's pool has had the journal's changes, and at most the one under way.
+    in_step: bool,
+    /// That of the change under way, or of the next.
+    sequence: u64,
+    journal: Journal,
+}
+
+/// What is asked of the pool.
+pub enum Ask {
+    Change(Change),
+    /// No indices means all.
+    Snapshot(Vec<i64>),
+}
+
+impl Link {
+    /// Creates the pool. This is not tried twice, so that a wrong address fails soon.
+    pub fn open(connection: Connection, spec: &PoolSpec) -> Result<Self, Error> {
+        let recoverable = !connection.recovery().is_zero();
+        let mut link = Self {
+            play: None,
+            connection,
+            create: proto::CreateRequest::new(spec, proto::Encoding::Changes, recoverable),
+            deadline: DEADLINE_MIN
+                + Duration::from_nanos(DEADLINE_NANOS_A_BYTE * spec.envs_bytes(false)),
+            pool_id: None,
+            in_step: true,
+            sequence: 1,
+            journal: Journal::new(spec),
+        };
+        let mut play = Play::open(&link.connection)?;
+        link.create_pool(&mut play)?;
+        link.play = Some(play);
+        Ok(link)
+    }
+
+    /// [`Self::recv`] must follow, with the same `ask`.
+    pub fn send(&self, ask: &Ask) -> Result<(), Error> {
+        self.connection.check_process()?;
+        self.play.as_ref().map_or(Ok(()), |play| play.send([self.request(ask)], &self.connection))
+    }
+
+    /// After an error, the pool counts as never having been asked.
+    pub fn recv(&mut self, ask: Ask) -> Result<Response, Error> {
+        self.connection.check_process()?;
+        let response = self.persist(&ask);
+        if let Ask::Change(change) = ask {
+            self.sequence += 1;
+            if response.is_ok() && self.create.recoverable {
+                self.journal.record(change);
+            }
+        }
+        response
+    }
+
+    pub fn snapshot(&mut self, indices: Vec<i64>) -> Result<Bytes, Error> {
+        let ask = Ask::Snapshot(indices);
+        self.send(&ask)?;
+        let Response::Snapshot(response) = self.recv(ask)? else { return Err(Error::bad_reply()) };
+        Ok(response.snapshot)
+    }
+
+    /// Swaps the journal's changes for a snapshot, if one is due. `episodes` are the pool's.
+    pub fn bound_journal(&mut self, spec: &PoolSpec, episodes: &[Episode]) -> Result<(), Error> {
+        let Some(parts) = self.journal.due_snapshot(spec, episodes) else { return Ok(()) };
+        let snapshots: Result<Vec<_>, _> =
+            parts.iter().map(|indices| self.snapshot(indices.clone())).collect();
+        match snapshots {
+            Ok(snapshots) => self.journal.start_over(parts.into_iter().zip(snapshots)),
+            // A full server may have room by the next step.
+            Err(Error::TooLarge(_)) if !self.journal.is_overdue() => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    fn persist(&mut self, ask: &Ask) -> Result<Response, Error> {
+        let mut patience = Patience::default();
+        loop {
+            let failure = match self.attempt(ask) {
+                Ok(Err(lost @ Error::NotFound(_))) | Err(lost @ Error::NotFound(_)) => {
+                    (self.pool_id, self.in_step) = (None, false);
+                    lost
+                }
+                // Only a full server refuses a step that has passed our own checks.
+                Ok(Err(full @ Error::TooLarge(_)))
+                    if matches!(ask, Ask::Change(Change::Step(_))) =>
+                {
+                    full
+                }
+                Ok(answer) => return answer,
+                Err(failure) => failure,
+            };
+            self.play = None;
+            let borne = match failure {
+                Error::Connection(_) | Error::NotFound(_) | Error::TooLarge(_) => {
+                    patience.bear(failure, &self.connection)
+                }
+                lasting => Err(lasting),
+            };
+            // The server may or may not have applied it.
+            borne.inspect_err(|_| self.in_step &= matches!(ask, Ask::Snapshot(_)))?;
+        }
+    }
+
+    fn attempt(&mut self, ask: &Ask) -> Result<Answer, Error> {
+        let play = match &mut self.play {
+            Some(play) => play,
+            None => {
+                let play = self.resume()?;
+                play.send([self.request(ask)], &self.connection)?;
+                self.play.insert(play)
+            }
+        };
+        match play.recv(self.deadline, &self.connection) {
+            // A request that is too large to read ends the stream, and changes nothing.
+            Err(refusal @ Error::TooLarge(_)) => {
+                self.play = None;
+                Ok(Err(refusal))
+            }
+            received => received,
+        }
+    }
+
+    /// A new stream, to a pool that is in step.
+    fn resume(&mut self) -> Result<Play, Error> {
+        self.connection.reconnect()?;
+        let mut play = Play::open(&self.connection)?;
+        if self.pool_id.is_none() {
+            self.create_pool(&mut play)?;
+        }
+        if !self.in_step {
+            // Above every number so far, so that nothing from an old connection can still apply.
+            let (changes, first) = (self.journal.changes(), self.sequence + 1);
+            self.sequence = first + changes.len() as u64;
+            let numbered = changes.iter().zip(first..);
+            let requests = numbered.map(|(change, number)| change.request(self.pool_id(), number));
+            play.send(requests, &self.connection)?;
+            for _ in changes {
+                play.recv(self.deadline, &self.connection)??;
+            }
+            self.in_step = true;
+        }
+        Ok(play)
+    }
+
+    fn create_pool(&mut self, play: &mut Play) -> Result<(), Error> {
+        play.send([Request::Create(self.create.clone())], &self.connection)?;
+        let Response::Create(created) = play.recv(self.deadline, &self.connection)?? else {
+            return Err(Error::bad_reply());
+        };
+        self.pool_id = Some(created.pool_id);
+        Ok(())
+    }
+
+    fn request(&self, ask: &Ask) -> Request {
+        let pool_id = self.pool_id();
+        match ask {
+            Ask::Change(change) => change.request(pool_id, self.sequence),
+            Ask::Snapshot(indices) => {
+                Request::Snapshot(proto::SnapshotRequest { pool_id, indices: indices.clone() })
+            }
+        }
+    }
+
+    fn pool_id(&self) -> String {
+        self.pool_id.clone().unwrap_or_default()
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        let play = self.play.take();
+        if self.connection.check_process().is_err() {
+            // Dropping it would wake the parent's runtime.
+            return std::mem::forget(play);
+        }
+        drop(play);
+        if let (Some(pool_id), Ok(channel)) = (self.pool_id.take(), self.connection.channel()) {
+            let mut client = EnvServiceClient::new(channel);
+            self.connection
+                .wait(CLOSE_DEADLINE, client.close(proto::CloseRequest { pool_id }))
+                .ok();
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Settings of the process and its allocator. A server works without them, only worse.
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+/// Suits a process to serving. Call it before any thread starts.
+pub fn prepare_process() {
+    // The usual soft limit, 1,024 files, is below --connections-max.
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).ok();
+
+    // glibc would take 64 MiB of a scarce address space for each thread.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if crate::machine::address_space_bytes().is_some() {
+        // SAFETY: it takes no pointers, and only changes where later allocations go.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
+}
+
+/// glibc keeps the freed memory of small pools unless it is asked to return it.
+pub(super) fn return_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes no pointers, touches only free memory, and holds the allocator's locks.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
+/// Only on Linux does a thread have a priority of its own.
+pub(super) fn lower_thread_priority() {
+    #[cfg(target_os = "linux")]
+    rustix::process::nice(10).ok();
+}
