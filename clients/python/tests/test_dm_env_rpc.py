@@ -229,14 +229,16 @@ def test_worlds_and_pools_share_the_servers_memory():
         gym.make_vec(ENV_ID, 5, address=server.address, **LARGE).close()
 
 
-def test_the_world_of_a_vanished_client_expires_and_that_of_an_idle_one_stays():
-    flags = "--memory-max-mib", "8", "--lease-secs", "1"
-    with serving(*flags) as server, connected(server.address) as stream:
-        with connected(server.address) as vanishing:
-            kept = create_world(vanishing, {})
-            join_world(stream, kept, {})
-            lost = create_and_join_world(vanishing, LARGE, {}).world_name
-        eventually(lambda: create_world(stream, LARGE))
+def test_the_world_of_a_frozen_agent_expires_and_one_in_use_stays():
+    flags = "--memory-max-mib", "8", "--lease-secs", "2"
+    with (
+        serving(*flags) as server,
+        connected(server.address) as busy,
+        connected(server.address) as frozen,
+    ):
+        create_and_join_world(busy, {}, {})
+        create_and_join_world(frozen, LARGE, {})
+        eventually(lambda: (busy.send(pb.StepRequest()), create_world(busy, LARGE)))
         with refused(StatusCode.NOT_FOUND):
-            stream.send(pb.ResetWorldRequest(world_name=lost))
-        stream.send(pb.ResetWorldRequest(world_name=kept))
+            frozen.send(pb.StepRequest())
+        busy.send(pb.StepRequest())

@@ -28,6 +28,7 @@ def test_the_raw_grpc_agent_clears_boards(server):
         "docs/runs.md",
         "docs/snapshots.md",
         "docs/dm_env_rpc.md",
+        "docs/service.md",
     ],
 )
 def test_the_python_of_a_page_runs(server, page, tmp_path):
