@@ -26,7 +26,9 @@ pub enum ReadError {
 
 /// The bytes of a saved file as UTF-8: a byte order mark is obeyed and dropped.
 pub fn decoded(saved: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(saved)
+    let mut builder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    // Asked for only a few bytes, the decoder can lose the end of the text.
+    io::BufReader::new(builder.utf8_passthru(true).strip_bom(true).build(saved))
 }
 
 /// The whole text of a saved file that holds one game, board or script.

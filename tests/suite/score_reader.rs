@@ -66,6 +66,21 @@ fn an_error_keeps_its_place_after_many_windows() {
 }
 
 #[test]
+fn broken_utf16_decodes_alike_in_reads_of_any_size() {
+    // A pair of surrogates, a lone one of each kind, and half a code unit at the end.
+    let units = [0xFEFF, 0x33, 0xD83D, 0xDC0D, 0xD83D, 0xBC40, 0xDC0D, 0xBC40_u16];
+    let saved: Vec<u8> = units.into_iter().flat_map(u16::to_le_bytes).chain([0x44]).collect();
+    for read_bytes in 1..=8 {
+        let (mut source, mut text) = (script::decoded(&saved[..]), Vec::<u8>::new());
+        let mut buffer = vec![0; read_bytes];
+        while let count @ 1.. = source.read(&mut buffer).unwrap() {
+            text.extend(&buffer[..count]);
+        }
+        assert_eq!(text, "3🐍\u{fffd}뱀\u{fffd}뱀\u{fffd}".as_bytes(), "{read_bytes} a read");
+    }
+}
+
+#[test]
 fn endless_text_is_refused_at_the_limit() {
     let mut source = io::repeat(b' ').take(2 * TEXT_MAX_BYTES as u64);
     let first = GameReader::new(&mut source, Notation::Turns).next();
