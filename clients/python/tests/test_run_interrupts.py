@@ -99,7 +99,8 @@ def test_a_killed_client_frees_its_slot(tmp_path):
 
 def test_a_lost_server_leaves_the_rows_so_far_and_their_summary(tmp_path, own_server):
     path = tmp_path / "rows.csv"
-    with running(*ENDLESS, "--server", own_server.address, "--out", path) as process:
+    server = "--server", own_server.address, "--recovery-secs", "1"
+    with running(*ENDLESS, *server, "--out", path) as process:
         wait_until(has_rows(path))
         own_server.process.kill()
         output, _ = process.communicate(timeout=PATIENCE_SECS)
