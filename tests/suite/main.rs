@@ -1,7 +1,9 @@
 //! The integration tests, as one binary so that they link once.
 
+mod access;
 mod agents_filling;
 mod command;
+mod credentials;
 mod episodes;
 mod golden;
 mod greedy;

@@ -7,9 +7,12 @@ import shutil
 import sys
 
 import pytest
-from support import COMMAND, ROOT, output_of
+from support import COMMAND, ROOT, output_of, serving
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
+needs_grpcurl = pytest.mark.skipif(
+    not shutil.which("grpcurl") and not os.environ.get("REQUIRE_GRPCURL"), reason="needs grpcurl"
+)
 
 
 def test_the_raw_grpc_agent_clears_boards(server):
@@ -54,9 +57,7 @@ def shown_part(actual, shown):
     return actual
 
 
-@pytest.mark.skipif(
-    not shutil.which("grpcurl") and not os.environ.get("REQUIRE_GRPCURL"), reason="needs grpcurl"
-)
+@needs_grpcurl
 def test_the_grpcurl_commands_print_what_the_docs_show(server):
     page = (ROOT / "docs/grpc.md").read_text("utf-8")
     examples = re.findall(r"```sh\n([^`]*grpcurl[^`]*)```\s*```json\n([^`]*)```", page)
@@ -70,3 +71,18 @@ def test_the_grpcurl_commands_print_what_the_docs_show(server):
     outputs = output_of("bash", "-euo", "pipefail", "-c", script, env=environment).split("\0")
     for (command, shown), output in zip(examples, outputs, strict=True):
         assert shown_part(json.loads(output), json.loads(shown)) == json.loads(shown), command
+
+
+@needs_grpcurl
+def test_the_credentials_of_the_access_page_work_with_its_clients(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs/access.md").read_text("utf-8")
+    make, serve, run, grpcurl = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
+    python = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    output_of("bash", "-ec", make)
+    # Its flags, but on loopback.
+    with serving(*serve.removeprefix("dummy-snake serve --listen ").split()[1:]) as server:
+        output_of(sys.executable, "-c", python.replace(DEFAULT_ADDRESS, server.address))
+        script = (run + grpcurl).replace(DEFAULT_ADDRESS, server.address)
+        output = output_of("bash", "-ec", script.replace("dummy-snake", COMMAND))
+    assert "dummy_snake.v1.EnvService" in output

@@ -2,6 +2,7 @@
 
 pub mod driver;
 pub mod grpc;
+pub mod guarded;
 pub mod model;
 pub mod players;
 pub mod program;
