@@ -6,7 +6,7 @@ from gymnasium.error import ResetNeeded
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack
-from support import assert_same
+from support import assert_same, serving
 
 import dummy_snake
 
@@ -151,3 +151,15 @@ def test_a_refused_call_says_why_and_changes_nothing(pair):
         with pytest.raises(ValueError, match=reason):
             ours.reset()
     assert assert_same_steps(ours, theirs, 20)
+
+
+def test_the_adapter_and_subprocesses_present_the_token(tmp_path, closed_later):
+    (tmp_path / "token").write_text("sesame")
+    with serving("--token-file", tmp_path / "token") as server:
+        with pytest.raises(PermissionError, match="not this server's"):
+            dummy_snake.sb3.VecEnv(NUM_ENVS, address=server.address, token="wrong")
+        access = {"address": server.address, "token": "sesame"}
+        ours = closed_later(dummy_snake.sb3.VecEnv(NUM_ENVS, **access))
+        theirs = closed_later(SubprocVecEnv(monitored(**access)))
+        assert ours.seed(0) == theirs.seed(0)
+        assert_same(ours.reset(), theirs.reset())
