@@ -1,0 +1,53 @@
+//! The server under test, with small limits.
+
+use std::time::{Duration, Instant};
+
+use dummy_snake::server::{Access, Limits, Services};
+use dummy_snake::wire::proto;
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use prost_reflect::{DescriptorPool, MethodDescriptor};
+use tokio::runtime::{Builder, Runtime};
+
+const RELEASE_TIME_MAX: Duration = Duration::from_secs(50);
+
+pub struct Server {
+    pub runtime: Runtime,
+    pub services: Services,
+    pub methods: Vec<MethodDescriptor>,
+    metrics: PrometheusHandle,
+}
+
+impl Server {
+    pub fn start() -> Self {
+        let cores = std::thread::available_parallelism().unwrap().get() as u32;
+        let limits = Limits {
+            // A run takes a little over 4 MiB a core.
+            memory_max_mib: Some(5 * cores),
+            pools_max: 4,
+            pool_envs_max: 300,
+            request_max_mib: 1,
+            ..Limits::default()
+        };
+        let metrics = PrometheusBuilder::new().install_recorder().unwrap();
+        let runtime = Builder::new_current_thread().enable_time().build().unwrap();
+        let services = runtime.block_on(Services::new(limits, Access::default())).unwrap();
+        let mut methods = Vec::new();
+        for service in DescriptorPool::decode(proto::DESCRIPTORS).unwrap().services() {
+            methods.extend(service.methods());
+        }
+        Self { runtime, services, methods, metrics }
+    }
+
+    pub fn method(&self, name: &str) -> &MethodDescriptor {
+        self.methods.iter().find(|method| method.name() == name).unwrap()
+    }
+
+    /// Other threads may still be giving back what this gauge counts.
+    pub async fn wait_for_zero(&self, gauge: &str) {
+        let (line, began) = (format!("\ndummy_snake_{gauge} 0\n"), Instant::now());
+        while !self.metrics.render().contains(&line) {
+            assert!(began.elapsed() < RELEASE_TIME_MAX, "{gauge} leak: {}", self.metrics.render());
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+    }
+}
