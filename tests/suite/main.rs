@@ -2,9 +2,12 @@
 
 mod access;
 mod agents_filling;
+mod capped_memory;
 mod command;
 mod credentials;
+mod crowd;
 mod episodes;
+mod faults;
 mod golden;
 mod greedy;
 mod grpc;

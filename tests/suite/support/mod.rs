@@ -1,11 +1,13 @@
 //! What the topics share.
 
+pub mod calls;
 pub mod driver;
 pub mod grpc;
 pub mod guarded;
 pub mod model;
 pub mod players;
 pub mod program;
+pub mod proxy;
 pub mod scoring;
 pub mod server;
 pub mod twin;

@@ -18,10 +18,11 @@ pub struct Serving {
 
 impl Serving {
     pub fn start(listen: &str) -> Self {
-        let child = Command::new(PROGRAM)
-            .args(["serve", "--listen", listen])
-            .stdout(Stdio::piped())
-            .spawn();
+        Self::spawn(Command::new(PROGRAM).args(["serve", "--listen", listen]))
+    }
+
+    pub fn spawn(command: &mut Command) -> Self {
+        let child = command.stdout(Stdio::piped()).spawn();
         let mut serving = Self { child: child.unwrap(), address: String::new() };
         let line = BufReader::new(serving.child.stdout.as_mut().unwrap()).lines().next();
         serving.address = line.unwrap().unwrap().strip_prefix("listening on ").unwrap().into();
