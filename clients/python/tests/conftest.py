@@ -1,3 +1,4 @@
+import signal
 from contextlib import ExitStack, closing
 
 import gymnasium as gym
@@ -43,3 +44,11 @@ def make_vec(address, closed_later):
     return lambda num_envs, **settings: closed_later(
         gym.make_vec(ENV_ID, num_envs, address=address, **settings)
     )
+
+
+@pytest.fixture
+def ctrl_c_raises():
+    """Python ignores Ctrl-C if a shell started it in the background."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, handler)

@@ -116,14 +116,6 @@ def test_other_threads_run_during_a_call(make, make_vec, address):
     assert releases_the_gil(lambda: dummy_snake.score(f"2 0 10000{turns}", address=address))
 
 
-@pytest.fixture
-def ctrl_c_raises():
-    """Python ignores Ctrl-C if a shell started it in the background."""
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, handler)
-
-
 @pytest.mark.usefixtures("gil_moves_only_when_released", "ctrl_c_raises")
 @pytest.mark.parametrize(
     "call", [lambda envs: envs.step([0, 0]), lambda envs: envs.reset()], ids=["step", "reset"]
