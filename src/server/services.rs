@@ -94,6 +94,8 @@ impl Services {
         }
         let method = self.methods.get(request.uri().path());
         method.inspect(|method| method.calls.increment(1));
+        // A health check needs no token, so it must not keep a connection's place.
+        let activity = if method.is_some() { activity } else { Activity::default() };
         let call = Call::new(self.budget.clone(), activity);
         let input = method.map(|method| method.input.clone());
         let mut request = request.map(|body| intake::metered(body, call.clone(), input));
