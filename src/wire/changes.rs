@@ -1,12 +1,15 @@
 //! The changes encoding, whose records are laid out under `Changes` in env.proto.
 
+use prost::encoding::{decode_varint, encode_varint};
+
 use super::proto;
 use crate::env::{Config, Driver, Episode, PoolSpec, Recorder, Step};
 use crate::game::{Board, Cell, Ending, Outcome, Spot, Tile};
 
 const RESPAWNED: u8 = 0x80;
 pub(crate) const CELL_BYTES: u64 = 4;
-const START_BYTES: u64 = 8 + 4;
+/// A level, and a varint that counts up to 2^20 apples.
+const START_BYTES: u64 = 8 + 3;
 
 /// Writes what changed.
 #[derive(Debug)]
@@ -64,7 +67,7 @@ impl Recorder for ChangeRecorder {
     #[inline(always)]
     fn started(&mut self, _: usize, episode: &Episode) {
         self.starts.extend_from_slice(&episode.level.to_le_bytes());
-        self.starts.extend_from_slice(&episode.board.apple_count().to_le_bytes());
+        encode_varint(episode.board.apple_count().into(), &mut self.starts);
         episode.board.apples().for_each(|spot| write_cell(&mut self.starts, &episode.board, spot));
     }
 }
@@ -115,7 +118,7 @@ impl Driver<Episode> for ChangeReader<'_> {
 #[inline(always)]
 fn apply_start(bytes: &mut &[u8], episode: &mut Episode) -> Option<()> {
     episode.restart(u64::from_le_bytes(take(bytes)?));
-    for _ in 0..u32::from_le_bytes(take(bytes)?) {
+    for _ in 0..decode_varint(bytes).ok()? {
         place_apple(bytes, &mut episode.board)?;
     }
     Some(())
