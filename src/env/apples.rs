@@ -4,7 +4,7 @@ use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::SeedableRng;
 
 use super::{Apples, below};
-use crate::game::{Board, Layout, Spot, Tile};
+use crate::game::{Board, Grid, Layout, Spot, Tile};
 
 /// Blind draws before counting free cells. Changing this changes every seeded episode.
 const BLIND_DRAWS: usize = 8;
@@ -46,18 +46,11 @@ impl Orchard {
         self.free_by_block.clear();
         match apples {
             Apples::Fixed(layout) => board.place_apples(layout.apples()),
-            Apples::Count(count) => {
-                // Floyd's sampling: one draw an apple, however many there are. Rank 0 is the start.
+            Apples::Count(1) => {
                 let last = Layout::apples_max(board.size());
-                for newest in last + 1 - count..last + 1 {
-                    let mut spot =
-                        board.grid().nth_spot(1 + below(&mut self.rng, newest.into()) as u32);
-                    if board.grid().tile(spot) == Tile::APPLE {
-                        spot = board.grid().nth_spot(newest);
-                    }
-                    board.place_apple(spot);
-                }
+                board.place_apple(draw_first(&mut self.rng, board.grid(), last));
             }
+            Apples::Count(count) => self.rng = plant_many(self.rng.clone(), board, *count),
         }
     }
 
@@ -112,4 +105,22 @@ impl Orchard {
         let offset = memchr::memchr_iter(Tile::EMPTY.0, &codes[first..]).nth(rank);
         Spot((first + offset.expect("the block has that many free cells")) as u32)
     }
+}
+
+/// Floyd's sampling: one draw an apple, however many there are.
+#[inline(never)]
+fn plant_many(mut rng: SplitMix64, board: &mut Board, count: u32) -> SplitMix64 {
+    let end = Layout::apples_max(board.size()) + 1;
+    board.place_apples_by(end - count..end, |grid, newest| {
+        let drawn = draw_first(&mut rng, grid, newest);
+        let is_taken = grid.tile(drawn) == Tile::APPLE;
+        std::hint::select_unpredictable(is_taken, grid.nth_spot(newest), drawn)
+    });
+    rng
+}
+
+/// One of the first `count` cells after the start.
+#[inline(always)]
+fn draw_first(rng: &mut SplitMix64, grid: &Grid, count: u32) -> Spot {
+    grid.nth_spot(1 + below(rng, count.into()) as u32)
 }

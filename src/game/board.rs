@@ -9,7 +9,7 @@ use super::{Cell, Grid, Heading, Layout, Outcome, Spot, State, Tile};
 #[derive(Clone, Debug)]
 pub struct Board {
     grid: Grid,
-    /// Every apple, and some spots whose apple is gone: eating must not search this list.
+    /// Eating leaves an apple in it, since a move must not search this list.
     apple_log: SmallVec<[Spot; 4]>,
     time: u64,
     head: Spot,
@@ -216,7 +216,24 @@ impl Board {
     }
 
     pub fn place_apples(&mut self, cells: &[Cell]) {
-        cells.iter().for_each(|&cell| self.place_apple(self.grid.spot(cell)));
+        self.place_apples_by(cells.iter(), |grid, &cell| grid.spot(cell));
+    }
+
+    /// Puts an apple for each item on the empty spot that `pick` gives it.
+    #[inline(always)]
+    pub fn place_apples_by<T>(
+        &mut self,
+        items: impl ExactSizeIterator<Item = T>,
+        mut pick: impl FnMut(&Grid, T) -> Spot,
+    ) {
+        self.apple_count += items.len() as u32;
+        let first = self.apple_log.len();
+        self.apple_log.resize(first + items.len(), self.head);
+        for (logged, item) in self.apple_log[first..].iter_mut().zip(items) {
+            *logged = pick(&self.grid, item);
+            debug_assert_eq!(self.grid.tile(*logged), Tile::EMPTY);
+            self.grid.set(*logged, Tile::APPLE);
+        }
     }
 
     fn forget_eaten_apples(&mut self) {
@@ -235,6 +252,12 @@ impl Board {
     #[inline]
     pub fn apples(&self) -> impl Iterator<Item = Spot> {
         self.apple_log.iter().copied().filter(|&spot| self.grid.tile(spot) == Tile::APPLE)
+    }
+
+    /// Every apple, and some spots whose apple is gone.
+    #[inline]
+    pub fn apple_log(&self) -> &[Spot] {
+        &self.apple_log
     }
 
     /// The snake from its tail to its head.

@@ -14,28 +14,28 @@ impl Tile {
 
     /// A body cell whose neighbour on the way to the head lies in this direction.
     #[inline]
-    pub fn body(towards_head: Heading) -> Self {
+    pub const fn body(towards_head: Heading) -> Self {
         Self(Self::BODY + towards_head as u8)
     }
 
     #[inline]
-    pub fn head(heading: Heading) -> Self {
+    pub const fn head(heading: Heading) -> Self {
         Self(Self::HEAD + heading as u8)
     }
 
     #[inline]
-    pub fn is_snake(self) -> bool {
+    pub const fn is_snake(self) -> bool {
         self.0 >= Self::BODY
     }
 
     #[inline]
-    pub fn is_head(self) -> bool {
+    pub const fn is_head(self) -> bool {
         self.0 >= Self::HEAD
     }
 
     /// Where a cell of the snake points. Meaningless for other tiles.
     #[inline]
-    pub fn direction(self) -> Heading {
+    pub const fn direction(self) -> Heading {
         Heading::from_quarters(self.0.wrapping_sub(Self::BODY))
     }
 
@@ -66,7 +66,7 @@ impl Tile {
 
     /// The tile as it looks from a viewpoint in which `up` points up.
     #[inline]
-    pub fn seen_facing(self, up: Heading) -> Self {
+    pub const fn seen_facing(self, up: Heading) -> Self {
         let direction = Heading::from_quarters((self.direction() as u8).wrapping_sub(up as u8));
         match (self.is_snake(), self.is_head()) {
             (false, _) => self,

@@ -21,6 +21,13 @@ struct Stock<P> {
     empty_board: Vec<P>,
 }
 
+impl<P> Stock<P> {
+    #[inline(always)]
+    fn sprite(&self, scale: usize, sprite: Sprite) -> &[P] {
+        &self.sprites[sprite.number() * scale * scale..][..scale * scale]
+    }
+}
+
 impl Picture {
     /// The longest palette. It leaves one index free, for transparency.
     pub const COLOURS_MAX: usize = 255;
@@ -47,7 +54,7 @@ impl Picture {
         {
             let inside = (1..=size).contains(&place.row) && (1..=size).contains(&place.column);
             let sprite = plain_sprite(if inside { Tile::EMPTY } else { Tile::WALL }, place);
-            picture.stamp(&picture.indexed, sprite, place, &mut empty_board);
+            picture.stamp(&picture.indexed, scale, sprite, place, &mut empty_board);
         }
         let coloured = |indices: &[u8]| {
             indices.iter().map(|&index| picture.palette[usize::from(index)]).collect()
@@ -95,39 +102,49 @@ impl Picture {
 
     /// The rows of indices that [`Self::draw`] gives one place.
     pub fn rows_at(&self, scene: Scene, place: Place) -> impl Iterator<Item = &[u8]> {
-        self.rows(&self.indexed, sprite_at(scene, place))
+        self.indexed.sprite(self.scale, sprite_at(scene, place)).chunks(self.scale)
     }
 
     fn draw_from<P: Copy>(&self, stock: &Stock<P>, scene: Scene, pixels: &mut [P]) {
         assert_eq!(scene.board.size(), self.size, "the picture is for another size");
         pixels.copy_from_slice(&stock.empty_board);
+        match self.scale {
+            // That of most observations. As a constant, it turns each copy into two moves.
+            3 => self.draw_pieces(stock, 3, scene, pixels),
+            scale => self.draw_pieces(stock, scale, scene, pixels),
+        }
+    }
+
+    #[inline(always)]
+    fn draw_pieces<P: Copy>(&self, stock: &Stock<P>, scale: usize, scene: Scene, pixels: &mut [P]) {
         for place in scene.board.apples().map(|spot| scene.place(spot)) {
-            self.stamp(stock, plain_sprite(Tile::APPLE, place), place, pixels);
+            self.stamp(stock, scale, plain_sprite(Tile::APPLE, place), place, pixels);
         }
         let mut entry = None;
         for spot in scene.board.snake() {
             let (tile, place) = (scene.board.grid().tile(spot), scene.place(spot));
-            self.stamp(stock, Sprite { entry, ..plain_sprite(tile, place) }, place, pixels);
+            self.stamp(stock, scale, Sprite { entry, ..plain_sprite(tile, place) }, place, pixels);
             entry = Some(tile.direction());
         }
         if let Some(place) = scene.crash() {
-            self.stamp(stock, sprite_at(scene, place), place, pixels);
+            self.stamp(stock, scale, sprite_at(scene, place), place, pixels);
         }
     }
 
-    #[inline]
-    fn stamp<P: Copy>(&self, stock: &Stock<P>, sprite: Sprite, place: Place, pixels: &mut [P]) {
+    #[inline(always)]
+    fn stamp<P: Copy>(
+        &self,
+        stock: &Stock<P>,
+        scale: usize,
+        sprite: Sprite,
+        place: Place,
+        pixels: &mut [P],
+    ) {
         let side = self.side();
-        let corner = (usize::from(place.row) * side + usize::from(place.column)) * self.scale;
-        for (line, row) in self.rows(stock, sprite).enumerate() {
-            pixels[corner + line * side..][..row.len()].copy_from_slice(row);
+        let corner = (usize::from(place.row) * side + usize::from(place.column)) * scale;
+        for (line, row) in stock.sprite(scale, sprite).chunks_exact(scale).enumerate() {
+            pixels[corner + line * side..][..scale].copy_from_slice(row);
         }
-    }
-
-    #[inline]
-    fn rows<'a, P>(&self, stock: &'a Stock<P>, sprite: Sprite) -> std::slice::Chunks<'a, P> {
-        let area = self.scale.pow(2);
-        stock.sprites[sprite.number() * area..][..area].chunks(self.scale)
     }
 
     /// Adds a new colour to the palette or, if that is full, finds the nearest.

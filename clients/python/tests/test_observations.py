@@ -65,7 +65,15 @@ def plain_features(state, size, up):
 
 
 @pytest.mark.parametrize("actions", ["relative", "absolute"])
-@pytest.mark.parametrize("settings", [{"size": 3}, {"size": 9, "apples": 4, "respawn": True}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"size": 3},
+        {"size": 9, "apples": 4, "respawn": True},
+        {"size": 14, "apples": 40},
+        {"size": 14, "apples": 120, "respawn": True},
+    ],
+)
 def test_features_are_as_documented(make, actions, settings):
     env = make(observation="features", actions=actions, **settings)
     for state, observation in states_and_observations(env):

@@ -3,7 +3,9 @@
 mod features;
 mod pixels;
 mod planes;
+mod sight;
 mod tiles;
+mod turned;
 
 use super::ObservationKind;
 use crate::game::{Board, Tile};
@@ -130,7 +132,7 @@ impl Observation {
             // With a constant radius, the default window unrolls into plain vector moves.
             Self::Window { radius: 5, heading_up: false } => each!(tiles::write_window, 5),
             Self::Window { radius, heading_up: false } => each!(tiles::write_window, radius),
-            Self::Window { radius, heading_up: true } => each!(tiles::write_turned_window, radius),
+            Self::Window { radius, heading_up: true } => turned::write_each(boards, radius, rows),
             Self::Planes => each!(planes::write),
             Self::Features { heading_up } => each!(features::write, heading_up),
             Self::Pixels(ref pixels) => each!(Pixels::write, pixels),

@@ -1,6 +1,6 @@
 //! The observations that are squares of tile codes.
 
-use crate::game::{Board, Grid, Heading, Tile};
+use crate::game::{Board, Grid};
 
 #[inline(always)]
 pub fn write_grid(board: &Board, out: &mut [u8]) {
@@ -20,33 +20,41 @@ pub fn write_window(board: &Board, radius: u16, out: &mut [u8]) {
     copy_square(&grid.codes()[corner..], grid.stride(), 2 * radius + 1, out);
 }
 
-/// The window turned so that the snake heads up, with its direction codes turned too.
-pub fn write_turned_window(board: &Board, radius: u16, out: &mut [u8]) {
-    let (grid, heading) = (board.grid(), board.heading());
-    let step = |towards: Heading| {
-        grid.neighbour(board.head(), towards).0 as isize - board.head().0 as isize
-    };
-    let (down, right) = (-step(heading), step(Heading::from_quarters(heading as u8 + 1)));
-    let corner = board.head().0 as isize - radius as isize * (down + right);
-    for (row, out) in out.chunks_exact_mut(2 * usize::from(radius) + 1).enumerate() {
-        for (column, code) in out.iter_mut().enumerate() {
-            *code = grid.codes()[(corner + row as isize * down + column as isize * right) as usize];
+#[inline(always)]
+fn copy_square(from: &[u8], stride: usize, side: usize, out: &mut [u8]) {
+    match side {
+        4..8 => copy_row_ends::<4>(from, stride, side, out),
+        8..16 => copy_short_rows(from, stride, side, out),
+        16..32 => copy_row_ends::<16>(from, stride, side, out),
+        32..64 => copy_row_ends::<32>(from, stride, side, out),
+        _ => {
+            let rows = from.chunks(stride).zip(out.chunks_exact_mut(side));
+            rows.for_each(|(from, out)| out.copy_from_slice(&from[..side]));
         }
     }
-    out.iter_mut().for_each(|code| *code = Tile(*code).seen_facing(heading).0);
+}
+
+/// One vector a row; the next row overwrites the excess.
+#[inline(always)]
+fn copy_short_rows(from: &[u8], stride: usize, side: usize, out: &mut [u8]) {
+    const WIDE: usize = Grid::SLACK;
+    let (from, out) = (&from[..(side - 1) * stride + WIDE], &mut out[..side * side]);
+    for row in 0..side - 1 {
+        out[row * side..][..WIDE].copy_from_slice(&from[row * stride..][..WIDE]);
+    }
+    copy_ends::<8>(&from[(side - 1) * stride..][..side], &mut out[(side - 1) * side..]);
 }
 
 #[inline(always)]
-fn copy_square(from: &[u8], stride: usize, side: usize, out: &mut [u8]) {
-    const WIDE: usize = Grid::SLACK;
-    let (from, out) = (&from[..(side - 1) * stride + side.max(WIDE)], &mut out[..side * side]);
+fn copy_row_ends<const WIDTH: usize>(from: &[u8], stride: usize, side: usize, out: &mut [u8]) {
     for row in 0..side {
-        let (from, out) = (&from[row * stride..], &mut out[row * side..]);
-        if side <= WIDE && out.len() >= WIDE {
-            // One vector a row; the next row overwrites the excess.
-            out[..WIDE].copy_from_slice(&from[..WIDE]);
-        } else {
-            out[..side].copy_from_slice(&from[..side]);
-        }
+        copy_ends::<WIDTH>(&from[row * stride..][..side], &mut out[row * side..][..side]);
     }
+}
+
+/// Copies up to twice `WIDTH` bytes in two moves, where a call to `memcpy` would take longer.
+#[inline(always)]
+fn copy_ends<const WIDTH: usize>(from: &[u8], out: &mut [u8]) {
+    out[..WIDTH].copy_from_slice(&from[..WIDTH]);
+    out[from.len() - WIDTH..].copy_from_slice(&from[from.len() - WIDTH..]);
 }
