@@ -1,34 +1,21 @@
-//! The NumPy arrays that a call returns.
+//! What a reset or a step returns, for a vector env and for a single one.
 
-use dummy_snake::env::{Dtype, Finals, Info, PoolSpec, Rows};
-use numpy::{Element, IntoPyArray, PyArrayDyn, PyArrayMethods};
+use dummy_snake::env::{Dtype, Finals, PoolSpec, Rows};
+use numpy::PyArray1;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::PyDict;
 
-type Array<'py, T> = Bound<'py, PyArrayDyn<T>>;
+use crate::infos::{InfoArrays, InfoStock, info_keys, mark};
+use crate::stock::{Array, Fresh, Stock};
 
-/// An array that Python has not seen yet, so that Rust may fill it with the GIL released.
-struct Fresh<'py, T>(Array<'py, T>);
+pub type VectorStep<'py> =
+    (Bound<'py, PyAny>, Array<'py, f64>, Array<'py, bool>, Array<'py, bool>, Bound<'py, PyDict>);
+pub type SingleStep<'py> = (Bound<'py, PyAny>, f64, bool, bool, Bound<'py, PyDict>);
 
-impl<'py, T: Element + bytemuck::Pod> Fresh<'py, T> {
-    fn unset(py: Python<'py>, shape: &[usize]) -> Self {
-        // SAFETY: every bit pattern is a valid `T`, and a pool overwrites all of its rows before
-        // Python gets them. Zeroing first makes a step of 4,096 windows a tenth slower.
-        Self(unsafe { PyArrayDyn::new(py, shape, false) })
-    }
-}
-
-impl<'py, T: Element> Fresh<'py, T> {
-    fn zeros(py: Python<'py>, shape: &[usize]) -> Self {
-        Self(PyArrayDyn::zeros(py, shape, false))
-    }
-
-    fn slice(&mut self) -> &mut [T] {
-        // SAFETY: this is the only reference to the array. The checked borrow goes through a
-        // global table, which makes a step of 16 envs a fifth slower.
-        unsafe { self.0.as_slice_mut() }.expect("a new array is contiguous")
-    }
+enum ObservationStock {
+    Uint8(Stock<u8>),
+    Float32(Stock<f32>),
 }
 
 enum Observations<'py> {
@@ -36,17 +23,26 @@ enum Observations<'py> {
     Float32(Fresh<'py, f32>),
 }
 
-impl<'py> Observations<'py> {
+impl ObservationStock {
     /// `leading` is the axes before those of one observation.
-    fn unset(py: Python<'py>, spec: &PoolSpec, leading: &[usize]) -> Self {
+    fn new(spec: &PoolSpec, leading: &[usize]) -> Self {
         let observation = &spec.config.observation;
         let shape = [leading, &observation.shape(spec.config.size)].concat();
         match observation.dtype() {
-            Dtype::Uint8 => Self::Uint8(Fresh::unset(py, &shape)),
-            Dtype::Float32 => Self::Float32(Fresh::unset(py, &shape)),
+            Dtype::Uint8 => Self::Uint8(Stock::new(&shape)),
+            Dtype::Float32 => Self::Float32(Stock::new(&shape)),
         }
     }
 
+    fn take<'py>(&mut self, py: Python<'py>) -> Observations<'py> {
+        match self {
+            Self::Uint8(stock) => Observations::Uint8(stock.take(py)),
+            Self::Float32(stock) => Observations::Float32(stock.take(py)),
+        }
+    }
+}
+
+impl<'py> Observations<'py> {
     fn bytes(&mut self) -> &mut [u8] {
         match self {
             Self::Uint8(array) => array.slice(),
@@ -62,158 +58,123 @@ impl<'py> Observations<'py> {
     }
 }
 
-/// The keys of an info, each with the key of its mask in a vector's info.
-fn info_keys(py: Python<'_>) -> [[&Bound<'_, PyString>; 2]; 5] {
-    [
-        [intern!(py, "time"), intern!(py, "_time")],
-        [intern!(py, "length"), intern!(py, "_length")],
-        [intern!(py, "level"), intern!(py, "_level")],
-        [intern!(py, "ending"), intern!(py, "_ending")],
-        [intern!(py, "action_mask"), intern!(py, "_action_mask")],
-    ]
+pub struct VectorArrays {
+    observations: ObservationStock,
+    rewards: Stock<f64>,
+    flags: [Stock<bool>; 2],
+    info: InfoStock,
+    final_info: InfoStock,
+    final_masks: [Stock<bool>; 2],
 }
 
-pub type VectorStep<'py> =
-    (Bound<'py, PyAny>, Array<'py, f64>, Array<'py, bool>, Array<'py, bool>, Bound<'py, PyDict>);
-pub type SingleStep<'py> = (Bound<'py, PyAny>, f64, bool, bool, Bound<'py, PyDict>);
-/// The envs, their last observations, and their last infos by key.
-pub type FinalRows<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyDict>);
-
-/// What a vector env returns.
-pub struct VectorArrays<'py> {
-    observations: Observations<'py>,
-    rewards: Fresh<'py, f64>,
-    flags: [Fresh<'py, bool>; 2],
-    numbers: [Fresh<'py, i64>; 4],
-    action_mask: Fresh<'py, i8>,
-    info_masks: [Fresh<'py, bool>; 5],
-}
-
-impl<'py> VectorArrays<'py> {
-    pub fn new(py: Python<'py>, spec: &PoolSpec) -> Self {
+impl VectorArrays {
+    pub fn new(spec: &PoolSpec) -> Self {
         let column = [spec.num_envs];
         Self {
-            observations: Observations::unset(py, spec, &column),
-            rewards: Fresh::unset(py, &column),
-            flags: std::array::from_fn(|_| Fresh::zeros(py, &column)),
-            numbers: std::array::from_fn(|_| Fresh::unset(py, &column)),
-            action_mask: Fresh::unset(py, &[spec.num_envs, spec.config.actions.count()]),
-            info_masks: std::array::from_fn(|_| {
-                let mut everywhere = Fresh::zeros(py, &column);
-                everywhere.slice().fill(true);
-                everywhere
-            }),
+            observations: ObservationStock::new(spec, &column),
+            rewards: Stock::new(&column),
+            flags: std::array::from_fn(|_| Stock::new(&column)),
+            info: InfoStock::new(spec),
+            final_info: InfoStock::new(spec),
+            final_masks: std::array::from_fn(|_| Stock::new(&column)),
         }
     }
 
-    pub fn rows(&mut self) -> Rows<'_> {
-        let [terminated, truncated] = self.flags.each_mut().map(Fresh::slice);
-        let [time, length, level, ending] = self.numbers.each_mut().map(Fresh::slice);
-        let (observations, rewards, action_mask) =
-            (self.observations.bytes(), self.rewards.slice(), self.action_mask.slice());
-        Rows {
-            observations,
-            rewards,
-            terminated,
-            truncated,
+    /// What `call` writes into the rows. With `chosen`, the info is of those envs only.
+    pub fn filled<'py, T>(
+        &mut self,
+        py: Python<'py>,
+        chosen: Option<&[usize]>,
+        call: impl FnOnce(Rows) -> PyResult<T>,
+    ) -> PyResult<(VectorStep<'py>, T)> {
+        let (mut observations, mut rewards) = (self.observations.take(py), self.rewards.take(py));
+        let [mut terminated, mut truncated] = self.flags.each_mut().map(|stock| stock.take(py));
+        let mut info: InfoArrays = self.info.take(py);
+        let [time, length, level, ending] = info.numbers.each_mut().map(Fresh::slice);
+        let result = call(Rows {
+            observations: observations.bytes(),
+            rewards: rewards.slice(),
+            terminated: terminated.fill(false),
+            truncated: truncated.fill(false),
             time,
             length,
             level,
             ending,
-            action_mask,
-        }
+            action_mask: info.action_mask.slice(),
+        })?;
+        let info = match chosen {
+            None => info.of_all()?,
+            Some(indices) => {
+                let rows = info.rows(indices);
+                info.of_some(indices, &rows)?
+            }
+        };
+        Ok(((observations.into_any(), rewards.0, terminated.0, truncated.0, info), result))
     }
 
-    pub fn finish(self) -> PyResult<VectorStep<'py>> {
-        let py = self.rewards.0.py();
-        let info = PyDict::new(py);
-        let values = self
-            .numbers
-            .map(|array| array.0.into_any())
-            .into_iter()
-            .chain([self.action_mask.0.into_any()]);
-        for (([key, mask_key], value), mask) in
-            info_keys(py).into_iter().zip(values).zip(self.info_masks)
-        {
-            info.set_item(key, value)?;
-            info.set_item(mask_key, mask.0)?;
+    /// Adds the ends of the episodes that same-step autoreset replaced, if any.
+    pub fn add_finals(
+        &mut self,
+        info: &Bound<PyDict>,
+        spec: &PoolSpec,
+        finals: &Finals,
+    ) -> PyResult<()> {
+        let (py, indices) = (info.py(), &finals.indices[..]);
+        if indices.is_empty() {
+            return Ok(());
         }
-        let [terminated, truncated] = self.flags;
-        Ok((self.observations.into_any(), self.rewards.0, terminated.0, truncated.0, info))
+        let mut observations = ObservationStock::new(spec, &[indices.len()]).take(py);
+        observations.bytes().copy_from_slice(&finals.observations);
+        let mut by_env: Vec<_> = (0..spec.num_envs).map(|_| py.None()).collect();
+        for (&index, observation) in indices.iter().zip(observations.into_any().try_iter()?) {
+            by_env[index] = observation?.unbind();
+        }
+        let mut masks = self.final_masks.each_mut().map(|stock| stock.take(py));
+        masks.iter_mut().for_each(|mask| mark(mask, indices));
+        info.set_item(intern!(py, "final_obs"), PyArray1::from_vec(py, by_env))?;
+        info.set_item(intern!(py, "_final_obs"), &masks[0].0)?;
+        let final_info = self.final_info.take(py).of_some(indices, &finals.infos)?;
+        info.set_item(intern!(py, "final_info"), final_info)?;
+        info.set_item(intern!(py, "_final_info"), &masks[1].0)
     }
 }
 
-/// What a single env returns: plain numbers where a vector has arrays.
-pub struct SingleArrays<'py> {
-    observation: Observations<'py>,
-    reward: [f64; 1],
-    flags: [[bool; 1]; 2],
-    numbers: [[i64; 1]; 4],
-    action_mask: Fresh<'py, i8>,
+/// A single env has plain numbers where a vector has arrays.
+pub struct SingleArrays {
+    observation: ObservationStock,
+    action_mask: Stock<i8>,
 }
 
-impl<'py> SingleArrays<'py> {
-    pub fn new(py: Python<'py>, spec: &PoolSpec) -> Self {
-        Self {
-            observation: Observations::unset(py, spec, &[]),
-            reward: [0.0],
-            flags: [[false]; 2],
-            numbers: [[0]; 4],
-            action_mask: Fresh::unset(py, &[spec.config.actions.count()]),
-        }
+impl SingleArrays {
+    pub fn new(spec: &PoolSpec) -> Self {
+        let action_mask = Stock::new(&[spec.config.actions.count()]);
+        Self { observation: ObservationStock::new(spec, &[]), action_mask }
     }
 
-    pub fn rows(&mut self) -> Rows<'_> {
-        let [terminated, truncated] = &mut self.flags;
-        let [time, length, level, ending] = &mut self.numbers;
-        let (observations, rewards, action_mask) =
-            (self.observation.bytes(), &mut self.reward, self.action_mask.slice());
-        Rows {
-            observations,
-            rewards,
-            terminated,
-            truncated,
+    pub fn filled<'py>(
+        &mut self,
+        py: Python<'py>,
+        call: impl FnOnce(Rows) -> PyResult<()>,
+    ) -> PyResult<SingleStep<'py>> {
+        let (mut observation, mut mask) = (self.observation.take(py), self.action_mask.take(py));
+        let (mut reward, mut terminated, mut truncated) = ([0.0], [false], [false]);
+        let mut numbers = [[0]; 4];
+        let [time, length, level, ending] = &mut numbers;
+        call(Rows {
+            observations: observation.bytes(),
+            rewards: &mut reward,
+            terminated: &mut terminated,
+            truncated: &mut truncated,
             time,
             length,
             level,
             ending,
-            action_mask,
-        }
-    }
-
-    pub fn finish(self) -> PyResult<SingleStep<'py>> {
-        let py = self.action_mask.0.py();
+            action_mask: mask.slice(),
+        })?;
         let info = PyDict::new(py);
         let [keys @ .., [mask_key, _]] = info_keys(py);
-        keys.iter()
-            .zip(self.numbers)
-            .try_for_each(|([key, _], [number])| info.set_item(key, number))?;
-        info.set_item(mask_key, self.action_mask.0)?;
-        let [[terminated], [truncated]] = self.flags;
-        Ok((self.observation.into_any(), self.reward[0], terminated, truncated, info))
+        keys.iter().zip(numbers).try_for_each(|([key, _], [number])| info.set_item(key, number))?;
+        info.set_item(mask_key, mask.0)?;
+        Ok((observation.into_any(), reward[0], terminated[0], truncated[0], info))
     }
-}
-
-/// `None` if no episode was replaced.
-pub fn final_rows<'py>(
-    py: Python<'py>,
-    spec: &PoolSpec,
-    finals: Finals,
-) -> PyResult<Option<FinalRows<'py>>> {
-    let (count, choices) = (finals.indices.len(), spec.config.actions.count());
-    if count == 0 {
-        return Ok(None);
-    }
-    let mut observations = Observations::unset(py, spec, &[count]);
-    observations.bytes().copy_from_slice(&finals.observations);
-    let info = PyDict::new(py);
-    let [keys @ .., [mask_key, _]] = info_keys(py);
-    for ([key, _], column) in keys.iter().zip(Info::columns(&finals.infos)) {
-        info.set_item(key, column.into_pyarray(py))?;
-    }
-    info.set_item(
-        mask_key,
-        Info::masks(&finals.infos, choices).into_pyarray(py).reshape([count, choices])?,
-    )?;
-    Ok(Some((finals.indices.into_pyarray(py).into_any(), observations.into_any(), info)))
 }

@@ -3,10 +3,12 @@
 mod arrays;
 mod convert;
 mod frames;
+mod infos;
 mod pool;
 mod run;
 mod score;
 mod solve;
+mod stock;
 mod target;
 
 #[pyo3::pymodule]

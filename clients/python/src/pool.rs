@@ -3,7 +3,8 @@ use std::sync::{Mutex, PoisonError};
 use dummy_snake::agents::Advisor;
 use dummy_snake::client::RemotePool;
 use dummy_snake::env::{
-    Error, Finals, LocalPool, Pool, PoolSpec, Reset, Restore, Rows, Settings, Transcript, Workers,
+    Error, Finals, LocalPool, Pool, PoolSpec, Reset, Restore, Rows, Settings, Start, Transcript,
+    Workers,
 };
 use dummy_snake::game::Cell;
 use numpy::{PyArray1, PyReadonlyArray1};
@@ -11,7 +12,7 @@ use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::arrays::{FinalRows, SingleArrays, SingleStep, VectorArrays, VectorStep, final_rows};
+use crate::arrays::{SingleArrays, SingleStep, VectorArrays, VectorStep};
 use crate::convert::{argument, connect, detached, exception, from_python};
 use crate::frames::Frames;
 use crate::target::target_of;
@@ -27,10 +28,11 @@ pub struct PyPool {
     /// `None` after a restore, since a snapshot has no history.
     transcript: Option<Transcript>,
     frames: Frames,
+    vector_arrays: VectorArrays,
+    single_arrays: SingleArrays,
 }
 
 type Cells = Vec<(u16, u16)>;
-type StepAndFinals<'py> = (VectorStep<'py>, Option<FinalRows<'py>>);
 
 impl PyPool {
     fn open(&mut self) -> PyResult<&mut (dyn Pool + 'static)> {
@@ -42,15 +44,24 @@ impl PyPool {
         slot.as_deref_mut().ok_or_else(|| PyRuntimeError::new_err("the env is closed"))
     }
 
-    fn vector<'py>(
+    fn vector<'py, T: Send>(
+        &mut self,
+        py: Python<'py>,
+        chosen: Option<&[usize]>,
+        call: impl FnOnce(&mut dyn Pool, Rows) -> Result<T, Error> + Send,
+    ) -> PyResult<(VectorStep<'py>, T)> {
+        let pool = Self::opened(&mut self.pool)?;
+        self.vector_arrays.filled(py, chosen, |rows| detached(py, || call(pool, rows)))
+    }
+
+    fn stepped<'py>(
         &mut self,
         py: Python<'py>,
         call: impl FnOnce(&mut dyn Pool, Rows) -> Result<Finals, Error> + Send,
-    ) -> PyResult<StepAndFinals<'py>> {
-        let mut arrays = VectorArrays::new(py, &self.spec);
-        let (pool, rows) = (self.open()?, arrays.rows());
-        let finals = detached(py, || call(pool, rows))?;
-        Ok((arrays.finish()?, final_rows(py, &self.spec, finals)?))
+    ) -> PyResult<VectorStep<'py>> {
+        let (step, finals) = self.vector(py, None, call)?;
+        self.vector_arrays.add_finals(&step.4, &self.spec, &finals)?;
+        Ok(step)
     }
 
     fn single<'py>(
@@ -58,10 +69,8 @@ impl PyPool {
         py: Python<'py>,
         call: impl FnOnce(&mut dyn Pool, Rows) -> Result<(), Error> + Send,
     ) -> PyResult<SingleStep<'py>> {
-        let mut arrays = SingleArrays::new(py, &self.spec);
-        let (pool, rows) = (self.open()?, arrays.rows());
-        detached(py, || call(pool, rows))?;
-        arrays.finish()
+        let pool = Self::opened(&mut self.pool)?;
+        self.single_arrays.filled(py, |rows| detached(py, || call(pool, rows)))
     }
 
     fn pack(&self, actions: &[i64]) -> PyResult<Vec<u8>> {
@@ -93,6 +102,8 @@ impl PyPool {
             let advisor = Advisor::new(spec.num_envs, Workers::new(threads)?);
             Ok(Self {
                 pool: Mutex::new(Some(pool)),
+                vector_arrays: VectorArrays::new(&spec),
+                single_arrays: SingleArrays::new(&spec),
                 spec,
                 advisor,
                 transcript: Some(Transcript::default()),
@@ -114,10 +125,28 @@ impl PyPool {
         (low, high, observation.shape(self.spec.config.size), observation.dtype().name())
     }
 
-    fn reset<'py>(&mut self, py: Python<'py>, reset: &Bound<PyAny>) -> PyResult<VectorStep<'py>> {
-        let reset: Reset = from_python(reset)?;
-        let (step, _) =
-            self.vector(py, |pool, rows| pool.reset(&reset, rows).map(|()| Finals::default()))?;
+    /// `mask` picks the envs. `starts` is empty, or has an entry for each of them.
+    #[pyo3(signature = (reset, mask=None))]
+    fn reset<'py>(
+        &mut self,
+        py: Python<'py>,
+        reset: &Bound<PyAny>,
+        mask: Option<PyReadonlyArray1<u8>>,
+    ) -> PyResult<VectorStep<'py>> {
+        let mut reset: Reset = from_python(reset)?;
+        let chosen: Option<Vec<usize>> = mask.map(|mask| {
+            (0..)
+                .zip(mask.as_array())
+                .filter(|&(_, &set)| set != 0)
+                .map(|(index, _)| index)
+                .collect()
+        });
+        if let Some(chosen) = chosen.as_ref().filter(|_| reset.starts.is_empty()) {
+            let start = |&index| Start { index: index as i64, ..Start::default() };
+            reset.starts = chosen.iter().map(start).collect();
+        }
+        let (step, ()) =
+            self.vector(py, chosen.as_deref(), |pool, rows| pool.reset(&reset, rows))?;
         self.advisor.note_reset(&reset);
         Ok(step)
     }
@@ -126,10 +155,9 @@ impl PyPool {
         &mut self,
         py: Python<'py>,
         actions: PyReadonlyArray1<i64>,
-    ) -> PyResult<StepAndFinals<'py>> {
-        // The arrays are made in between, while a server works.
-        self.send(py, actions)?;
-        self.recv(py)
+    ) -> PyResult<VectorStep<'py>> {
+        let actions = self.pack(actions.as_slice()?)?;
+        self.stepped(py, |pool, rows| pool.step(&actions, rows))
     }
 
     fn send(&mut self, py: Python, actions: PyReadonlyArray1<i64>) -> PyResult<()> {
@@ -138,20 +166,22 @@ impl PyPool {
         detached(py, || pool.send(&actions))
     }
 
-    fn recv<'py>(&mut self, py: Python<'py>) -> PyResult<StepAndFinals<'py>> {
-        self.vector(py, |pool, rows| pool.recv(rows))
+    fn recv<'py>(&mut self, py: Python<'py>) -> PyResult<VectorStep<'py>> {
+        self.stepped(py, |pool, rows| pool.recv(rows))
     }
 
     fn observe<'py>(&mut self, py: Python<'py>) -> PyResult<VectorStep<'py>> {
-        Ok(self.vector(py, |pool, rows| pool.observe(rows).map(|()| Finals::default()))?.0)
+        Ok(self.vector(py, None, |pool, rows| pool.observe(rows))?.0)
     }
 
     fn reset_one<'py>(
         &mut self,
         py: Python<'py>,
-        reset: &Bound<PyAny>,
+        seed: Option<u64>,
+        start: Option<&Bound<PyAny>>,
     ) -> PyResult<SingleStep<'py>> {
-        let reset: Reset = from_python(reset)?;
+        let reset =
+            Reset { seed, starts: start.map(from_python).into_iter().collect::<PyResult<_>>()? };
         let step = self.single(py, |pool, rows| pool.reset(&reset, rows))?;
         self.transcript = Some(Transcript::default());
         self.advisor.note_reset(&reset);
@@ -247,6 +277,8 @@ impl PyPool {
 
     fn close(&mut self, py: Python) {
         let pool = self.pool.get_mut().unwrap_or_else(PoisonError::into_inner).take();
+        self.vector_arrays = VectorArrays::new(&self.spec);
+        self.single_arrays = SingleArrays::new(&self.spec);
         py.detach(|| drop(pool));
     }
 }

@@ -25,6 +25,8 @@ from .settings import plain
 from .state import State, state_of
 from .target import Options, split
 
+BOOLS = (bool, np.bool_)
+
 
 class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
     """`DummySnake-v0`: in this process, or on the server at `address`."""
@@ -56,14 +58,14 @@ class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
     ) -> tuple[NDArray[Any], dict[str, Any]]:
         """Start an episode. The options `level` and `apples` pick its board."""
         seed = check_seed(seed)
-        starts = [plain(check_options(options, ("level", "apples")))] if options else []
-        observation, _, _, _, info = self._pool.reset_one({"seed": seed, "starts": starts})
+        start = plain(check_options(options, ("level", "apples"))) if options else None
+        observation, _, _, _, info = self._pool.reset_one(seed, start)
         super().reset(seed=seed)
         return observation, info
 
     def step(self, action: SupportsIndex) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
         """Turn as the action says, and move one cell."""
-        if not isinstance(action, bool | np.bool_):
+        if not isinstance(action, BOOLS):
             try:
                 return self._pool.step_one(operator.index(action))
             except (TypeError, OverflowError):

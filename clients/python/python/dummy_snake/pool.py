@@ -29,9 +29,9 @@ def check_render_mode(render_mode: str | None, allowed: Sequence[str]) -> None:
 
 
 def check_seed(seed: object) -> int | None:
-    seed = plain(seed)
     if seed is None:
         return None
+    seed = plain(seed)
     if not isinstance(seed, int) or isinstance(seed, bool):
         raise TypeError(f"a seed must be an integer or None, not {seed!r}")
     if not 0 <= seed <= SEED_MAX:

@@ -32,6 +32,8 @@ class Settings(TypedDict, total=False):
 
 def plain(value: Any) -> Any:
     """The value with NumPy's types replaced by Python's."""
+    if value is None or type(value) is int:
+        return value
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, Mapping):

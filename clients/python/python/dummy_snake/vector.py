@@ -40,13 +40,13 @@ HANDOVER_NANOS = 50_000
 class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
     """`num_envs` envs of `DummySnake-v0`: in this process, or on the server at `address`.
 
-    It returns what `SyncVectorEnv` over the single env would. Every call writes straight into new
-    arrays, so there is no copy for `copy=False` to save.
+    It returns what `SyncVectorEnv` over the single env would. Every call writes straight into
+    arrays that nobody else holds, so there is no copy for `copy=False` to save.
     """
 
     metadata: dict[str, Any] = {**RENDERING, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
     spec: Any = DiscreetSpec()
-    _finish_step: Callable[[], tuple[Step, Any]] | None = None
+    _finish_step: Callable[[], Step] | None = None
     """Set between `send` and `recv`."""
 
     def __init__(
@@ -99,30 +99,30 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         """
         options = check_options(options, ("reset_mask", "level", "apples"))
         mask = options.pop("reset_mask", None)
-        indices = range(self.num_envs) if mask is None else self._masked_indices(mask)
+        mask = None if mask is None else self._check_mask(mask)
         columns = {key: self._one_an_env(key, plain(value)) for key, value in options.items()}
         seeds = plain(seed)
         if isinstance(seeds, list):
             columns["seed"] = [check_seed(seed) for seed in self._one_an_env("seed", seeds)]
         first_seed = None if "seed" in columns else check_seed(seeds)
 
-        starts = [
-            {"index": index, **{key: column[index] for key, column in columns.items()}}
-            for index in (indices if columns or mask is not None else [])
-        ]
-        observations, _, _, _, info = self._pool.reset({"seed": first_seed, "starts": starts})
+        starts = []
+        if columns:
+            indices = range(self.num_envs) if mask is None else np.flatnonzero(mask).tolist()
+            starts = [
+                {"index": index, **{key: column[index] for key, column in columns.items()}}
+                for index in indices
+            ]
+        observations, _, _, _, info = self._pool.reset({"seed": first_seed, "starts": starts}, mask)
         super().reset(seed=first_seed)
-        if mask is not None:
-            rows = {key: value[mask] for key, value in info.items() if not key.startswith("_")}
-            info = _spread(rows, mask)
         return observations, info
 
-    def _masked_indices(self, mask: object) -> Sequence[int]:
+    def _check_mask(self, mask: object) -> NDArray[np.uint8]:
         if not isinstance(mask, np.ndarray) or mask.dtype != np.bool_:
             raise TypeError("reset_mask must be a NumPy array of bool")
-        if mask.shape != (self.num_envs,) or not mask.any():
+        if mask.shape != (self.num_envs,) or not np.count_nonzero(mask):
             raise ValueError(f"reset_mask must have shape ({self.num_envs},) and at least one True")
-        return [int(index) for index in np.flatnonzero(mask)]
+        return mask.view(np.uint8)
 
     def _one_an_env(self, name: str, value: Any) -> list[Any]:
         if not isinstance(value, list) or (name == "apples" and all(map(_is_cell, value))):
@@ -133,8 +133,7 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
 
     def step(self, actions: ArrayLike) -> Step:
         """Move every env by its action."""
-        step, finals = self._pool.step(check_actions(actions, self.num_envs))
-        return step if finals is None else self._with_finals(step, finals)
+        return self._pool.step(check_actions(actions, self.num_envs))
 
     def send(self, actions: ArrayLike) -> None:
         """Begin a step, and return while it runs. Only `recv` may follow."""
@@ -153,26 +152,7 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
                 self._finish_step = None
             raise
         self._finish_step = None
-        return self._with_finals(*result)
-
-    def _with_finals(
-        self, step: Step, finals: tuple[NDArray[Any], NDArray[Any], Info] | None
-    ) -> Step:
-        if finals is not None:
-            step[4].update(self._final_info(*finals))
-        return step
-
-    def _final_info(self, indices: NDArray[Any], observations: NDArray[Any], rows: Info) -> Info:
-        ended = np.zeros(self.num_envs, np.bool_)
-        ended[indices] = True
-        final_obs = np.empty(self.num_envs, object)
-        final_obs[indices] = np.fromiter(observations, object, len(indices))
-        return {
-            "final_obs": final_obs,
-            "_final_obs": ended,
-            "final_info": _spread(rows, ended),
-            "_final_info": ended.copy(),
-        }
+        return result
 
     def observe(self, indices: Iterable[int] | None = None) -> NDArray[Any]:
         """The current observations of these envs, or of all. Nothing moves."""
@@ -242,13 +222,3 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
 
 def _is_cell(value: object) -> bool:
     return isinstance(value, list) and len(value) == 2 and not isinstance(value[0], list)
-
-
-def _spread(rows: Info, mask: Flags) -> Info:
-    """A vector info in which only the masked envs have these rows."""
-    info = {}
-    for key, values in rows.items():
-        info[key] = np.zeros((len(mask), *values.shape[1:]), values.dtype)
-        info[key][mask] = values
-        info[f"_{key}"] = mask.copy()
-    return info

@@ -78,7 +78,7 @@ class Job:
             observations, *_, info = pool.reset({"starts": list(map(start, range(num_envs)))})
             while playing.max() >= 0:
                 actions = check_actions(policy(observations, info), num_envs)
-                (observations, _, terminated, truncated, info), _ = pool.step(actions)
+                observations, _, terminated, truncated, info = pool.step(actions)
                 ended = np.flatnonzero((terminated | truncated) & (playing >= 0))
                 columns = info["level"], info["time"], info["length"] - 1, info["ending"]
                 records[playing[ended]] = np.stack([column[ended] for column in columns], axis=1)
