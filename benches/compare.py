@@ -17,7 +17,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from harness import RATE, READY, ChildError, read_after
+from harness import RATE, READY, ChildError, print_table, read_after
 from rows import CORES, ROWS, Job
 
 HERE = Path(__file__).resolve().parent
@@ -135,14 +135,6 @@ def row_cells(name: str, rates: Mapping[Job, float]) -> list[str]:
         ratio, met = f"{ours / theirs:.2f}x", "yes" if ours >= row.target * theirs else "no"
     peer = best.name if theirs else "-"
     return [name, row.ours.name, figure(ours), peer, figure(theirs), ratio, f"{row.target:g}x", met]
-
-
-def print_table(header: Sequence[str], lines: Sequence[Sequence[str]]) -> None:
-    """Print Markdown, so that it can go into the docs as it is."""
-    widths = [max(map(len, column)) for column in zip(header, *lines, strict=True)]
-    print()
-    for cells in (header, ["-" * width for width in widths], *lines):
-        print("|", " | ".join(map(str.ljust, cells, widths)), "|")
 
 
 def main() -> int:

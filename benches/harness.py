@@ -82,3 +82,11 @@ def serving(*command: str) -> Iterator[str]:
         finally:
             # It holds nothing worth a graceful shutdown, which could wait on an open stream.
             server.kill()
+
+
+def print_table(header: Sequence[str], lines: Sequence[Sequence[str]]) -> None:
+    """Print Markdown, so that it can go into the docs as it is."""
+    widths = [max(map(len, column)) for column in zip(header, *lines, strict=True)]
+    print()
+    for cells in (header, ["-" * width for width in widths], *lines):
+        print("|", " | ".join(map(str.ljust, cells, widths)), "|")

@@ -13,8 +13,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import dummy_snake
-from compare import print_table
-from harness import COMMAND, serving
+from harness import COMMAND, print_table, serving
 
 
 def command(*arguments: str, stdin: Path) -> bytes:

@@ -4,9 +4,8 @@ import timeit
 
 import gymnasium as gym
 
-from compare import print_table
 from dummy_snake import DummySnakeVectorEnv
-from harness import SIZE
+from harness import SIZE, print_table
 from rows import NUM_ENVS
 
 CALLS = 20
