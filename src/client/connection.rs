@@ -12,6 +12,10 @@ use crate::wire::Address;
 pub(super) const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 pub(super) const CALL_DEADLINE: Duration = Duration::from_secs(300);
 const INTERRUPT_CHECK_INTERVAL: Duration = Duration::from_millis(50);
+/// Without anyone to ask, waking serves only to count the time.
+const DEADLINE_CHECK_INTERVAL: Duration = Duration::from_secs(1);
+
+type Interrupted = Box<dyn Fn() -> bool + Send + Sync>;
 
 /// A connection to a server, and the runtime that drives it while its owner waits.
 pub struct Connection {
@@ -21,12 +25,12 @@ pub struct Connection {
     /// `None` only while it is dropped.
     runtime: Option<Runtime>,
     process: u32,
-    interrupted: Box<dyn Fn() -> bool + Send + Sync>,
+    interrupted: Option<Interrupted>,
 }
 
 impl Connection {
     pub fn open(target: &Target) -> Result<Self, Error> {
-        Self::open_interruptible(target, || false)
+        Self::connect(target, None)
     }
 
     /// While a call waits, it asks `interrupted` now and then whether to give up.
@@ -34,12 +38,16 @@ impl Connection {
         target: &Target,
         interrupted: impl Fn() -> bool + Send + Sync + 'static,
     ) -> Result<Self, Error> {
+        Self::connect(target, Some(Box::new(interrupted)))
+    }
+
+    fn connect(target: &Target, interrupted: Option<Interrupted>) -> Result<Self, Error> {
         let mut connection = Self {
             dialler: Dialler::new(target)?,
             channel: None,
             runtime: None,
             process: std::process::id(),
-            interrupted: Box::new(interrupted),
+            interrupted,
         };
         connection.reconnect()?;
         Ok(connection)
@@ -85,6 +93,12 @@ impl Connection {
         if self.is_inherited() { Err(forked()) } else { Ok(()) }
     }
 
+    /// For a long series of short waits.
+    pub(super) fn check_interrupt(&self) -> Result<(), Error> {
+        let interrupted = self.interrupted.as_ref().is_some_and(|interrupted| interrupted());
+        if interrupted { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
     pub(super) fn channel(&self) -> Result<Channel, Error> {
         self.check_process()?;
         self.channel.clone().ok_or_else(|| {
@@ -101,21 +115,19 @@ impl Connection {
         let runtime = self.runtime.as_ref().filter(|_| !self.is_inherited()).ok_or_else(forked)?;
         // Slices are counted in place of the clock, which runs on while a process is suspended.
         let (mut call, mut waited) = (pin!(call), Duration::ZERO);
-        loop {
-            let slice = async { tokio::time::timeout(INTERRUPT_CHECK_INTERVAL, &mut call).await };
-            waited += INTERRUPT_CHECK_INTERVAL;
-            match runtime.block_on(slice) {
-                Ok(result) => return Ok(result),
-                Err(_) if (self.interrupted)() => return Err(Error::Interrupted),
-                Err(_) if waited < deadline => {}
-                Err(_) => {
-                    let address = self.address();
-                    return Err(Error::Connection(format!(
-                        "{address} did not answer within {deadline:?}"
-                    )));
-                }
+        let interval = match self.interrupted {
+            Some(_) => INTERRUPT_CHECK_INTERVAL,
+            None => DEADLINE_CHECK_INTERVAL,
+        };
+        while waited < deadline {
+            let slice = async { tokio::time::timeout(interval, &mut call).await };
+            if let Ok(result) = runtime.block_on(slice) {
+                return Ok(result);
             }
+            self.check_interrupt()?;
+            waited += interval;
         }
+        Err(Error::Connection(format!("{} did not answer within {deadline:?}", self.address())))
     }
 }
 

@@ -106,22 +106,20 @@ impl Link {
 
     fn persist(&mut self, ask: &Ask) -> Result<Response, Error> {
         let mut patience = Patience::default();
+        // Only a full server refuses a step that has passed our own checks. And once an attempt
+        // has failed, a refusal no longer shows that the request was not applied.
+        let mut must_get_through = matches!(ask, Ask::Change(Change::Step(_)));
         loop {
             let failure = match self.attempt(ask) {
                 Ok(Err(lost @ Error::NotFound(_))) | Err(lost @ Error::NotFound(_)) => {
                     (self.pool_id, self.in_step) = (None, false);
                     lost
                 }
-                // Only a full server refuses a step that has passed our own checks.
-                Ok(Err(full @ Error::TooLarge(_)))
-                    if matches!(ask, Ask::Change(Change::Step(_))) =>
-                {
-                    full
-                }
+                Ok(Err(full @ Error::TooLarge(_))) if must_get_through => full,
                 Ok(answer) => return answer,
                 Err(failure) => failure,
             };
-            self.play = None;
+            (self.play, must_get_through) = (None, matches!(ask, Ask::Change(_)));
             let borne = match failure {
                 Error::Connection(_) | Error::NotFound(_) | Error::TooLarge(_) => {
                     patience.bear(failure, &self.connection)
@@ -167,6 +165,7 @@ impl Link {
             let requests = numbered.map(|(change, number)| change.request(self.pool_id(), number));
             play.send(requests, &self.connection)?;
             for _ in changes {
+                self.connection.check_interrupt()?;
                 play.recv(self.deadline, &self.connection)??;
             }
             self.in_step = true;

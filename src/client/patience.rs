@@ -13,6 +13,10 @@ pub struct Patience {
 }
 
 impl Patience {
+    pub fn has_begun(&self) -> bool {
+        self.first_failure.is_some()
+    }
+
     /// Waits until the next attempt is due, or gives up with the failure of the last.
     pub fn bear(&mut self, failure: Error, connection: &Connection) -> Result<(), Error> {
         let recovery = connection.recovery();

@@ -18,13 +18,13 @@ impl Connection {
         mut sink: impl FnMut(Part) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut rest, mut responses) = (plan.clone(), None);
-        let (mut patience, mut resuming) = (Patience::default(), false);
+        let mut patience = Patience::default();
         while rest.count() > 0 {
             let mut next_part = || {
                 let responses = match &mut responses {
                     Some(responses) => responses,
                     None => {
-                        if resuming {
+                        if patience.has_begun() {
                             self.reconnect()?;
                         }
                         let mut client = RunServiceClient::new(self.channel()?)
@@ -43,14 +43,16 @@ impl Connection {
             };
             match next_part() {
                 Ok(part) => {
-                    (patience, resuming) = (Patience::default(), false);
+                    patience = Patience::default();
                     rest.episodes.start += part.totals.episodes();
                     sink(part)?;
                 }
                 // The server may not have noticed yet that our earlier call is gone.
-                Err(full @ Error::TooLarge(_)) if resuming => patience.bear(full, &self)?,
+                Err(full @ Error::TooLarge(_)) if patience.has_begun() => {
+                    patience.bear(full, &self)?
+                }
                 Err(lost @ Error::Connection(_)) => {
-                    (responses, resuming) = (None, true);
+                    responses = None;
                     patience.bear(lost, &self)?;
                 }
                 Err(refusal) => return Err(refusal.into()),

@@ -33,6 +33,10 @@ impl Connection {
             let response = self.wait(CALL_DEADLINE, client.score(request.clone()));
             match response.and_then(|response| Ok(response?)) {
                 Err(lost @ Error::Connection(_)) => patience.bear(lost, self)?,
+                // Everybody comes back to a restarted server at once.
+                Err(full @ Error::TooLarge(_)) if patience.has_begun() => {
+                    patience.bear(full, self)?
+                }
                 response => break response?.into_inner().results,
             }
         };

@@ -144,9 +144,15 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(spec: &PoolSpec) -> Self {
+        Self::reusing(spec, Vec::new())
+    }
+
+    /// With the storage of earlier observations.
+    pub(crate) fn reusing(spec: &PoolSpec, mut observations: Vec<u8>) -> Self {
         let count = spec.num_envs;
+        observations.resize(count * spec.observation_bytes, 0);
         Self {
-            observations: vec![0; count * spec.observation_bytes],
+            observations,
             rewards: vec![0.0; count],
             terminated: vec![false; count],
             truncated: vec![false; count],

@@ -48,7 +48,7 @@ pub(crate) use recorder::{ArrayRecorder, FinalsRecorder, Recorder};
 pub use rewards::Rewards;
 pub use settings::{ApplesSetting, ObservationKind, RewardsSetting, Settings};
 pub use snapshot::{Restore, snapshot_bytes};
-pub(crate) use snapshot::{SavedEnv, empty_snapshot};
+pub(crate) use snapshot::{SavedEnv, comparing_bytes, empty_snapshot};
 pub use spec::{Autoreset, ENVS_MAX, PoolSpec};
 pub(crate) use stepping::{Driver, advance_envs, step_envs};
 pub use transcript::Transcript;

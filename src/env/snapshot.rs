@@ -9,6 +9,7 @@ const MAGIC: &[u8; 4] = b"DSNK";
 const VERSION: u16 = 1;
 /// Leaves room to count on.
 const STEPS_MAX: u64 = 1 << 62;
+const SETTINGS_SLACK_BYTES: usize = 4096;
 
 /// An env's whole state. Cells are ranks in reading order, from 0.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -54,6 +55,11 @@ impl SavedEnv<'_> {
 /// A bound on the bytes that this board adds to a snapshot.
 pub fn snapshot_bytes(board: &Board) -> u64 {
     size_of::<SavedEnv>() as u64 + u64::from(board.length()) + 4 * u64::from(board.apple_count())
+}
+
+/// A bound on the memory that comparing a snapshot's settings with this pool's takes.
+pub(crate) fn comparing_bytes(spec: &PoolSpec) -> u64 {
+    48 * spec.settings_json.len() as u64
 }
 
 pub(crate) fn empty_snapshot(spec: &PoolSpec) -> Vec<u8> {
@@ -162,6 +168,12 @@ fn open<'a>(snapshot: &'a [u8], spec: &PoolSpec) -> Result<(usize, &'a [u8]), Er
     }
     let ((settings, count), envs): ((&str, usize), _) =
         postcard::take_from_bytes(rest).map_err(|_| damaged())?;
+    // Parsing takes many times the text's length, and a much longer text cannot mean the same.
+    if settings.len() > spec.settings_json.len() * 2 + SETTINGS_SLACK_BYTES {
+        return Err(Error::Invalid(
+            "the snapshot is of other settings: it lists more apples".into(),
+        ));
+    }
     if settings != spec.settings_json {
         check_same_settings(settings, &spec.config)?;
     }

@@ -8,9 +8,6 @@ use super::error::within;
 use super::{Episode, Error, PoolSpec, Rows};
 use crate::machine::cores;
 
-/// A thread must get this much work to repay waking it.
-const SHARD_MIN_NANOS: u64 = 100_000;
-
 /// How many threads a pool may use, the caller's included.
 #[derive(Clone, Copy, Debug)]
 pub struct Workers {
@@ -18,6 +15,9 @@ pub struct Workers {
 }
 
 impl Workers {
+    /// A thread must get this much work to repay waking it.
+    pub const SHARD_MIN_NANOS: u64 = 100_000;
+
     /// `None` means one thread a core.
     pub fn new(threads: Option<i64>) -> Result<Self, Error> {
         Ok(Self {
@@ -31,7 +31,8 @@ impl Workers {
 
     /// How many envs each thread takes, when one env costs about `nanos`.
     pub fn shard_envs(self, num_envs: usize, nanos: u64) -> usize {
-        let worthwhile = (num_envs as u64 * nanos / SHARD_MIN_NANOS).clamp(1, self.threads as u64);
+        let worthwhile =
+            (num_envs as u64 * nanos / Self::SHARD_MIN_NANOS).clamp(1, self.threads as u64);
         num_envs.div_ceil(worthwhile as usize)
     }
 

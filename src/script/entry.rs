@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Cursor;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{
     Game, GameReader, Notation, ParseError, ReadError, Score, Script, ScriptError, parse_script,
@@ -159,7 +160,7 @@ impl Scorer {
                 .chain(whole)
                 .map(move |entry| (index, entry))
         });
-        let work = |batch: Vec<(usize, Entry)>| {
+        let work = |batch: Vec<(usize, Entry)>| -> Result<Vec<Verdict>, E> {
             let (indices, entries): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
             Ok(judge(entries)?
                 .into_iter()
@@ -172,7 +173,10 @@ impl Scorer {
         if batches.peek().is_none() {
             return sink(work(first)?);
         }
-        let batches = std::iter::once(first).chain(batches);
+        // A failure can take long, as when a server is lost, so no thread starts on another.
+        let failed = AtomicBool::new(false);
+        let batches = std::iter::once(first).chain(batches).take_while(|_| !failed.load(Relaxed));
+        let work = |batch| work(batch).inspect_err(|_| failed.store(true, Relaxed));
         parallel::map_in_order(threads, batches, work, |done| {
             sink(done.transpose()?.unwrap_or_default())
         })

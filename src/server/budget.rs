@@ -7,6 +7,10 @@ use super::quota::{Quota, Share};
 use crate::env::Error;
 use crate::machine;
 
+/// Only requests may take the last 32nd of the memory, so that a full server can read a large step.
+const REQUESTS_PART: u64 = 32;
+const REQUEST: Need = Need { thing: "request", remedy: "split it, or try again later" };
+
 /// What memory is for, and what its client can do when there is none.
 #[derive(Clone, Copy)]
 pub struct Need {
@@ -49,9 +53,25 @@ impl Budget {
 
     /// Makes a share of the memory at least this large.
     pub fn raise(&self, share: &mut Share, bytes: u64, need: Need) -> Result<(), Error> {
-        let (more, free) = (bytes.saturating_sub(share.amount()), self.memory.free());
+        self.raise_sparing(share, bytes, need, self.memory.max() / REQUESTS_PART)
+    }
+
+    /// The same, from a part of the memory that is kept for requests if need be.
+    pub fn raise_for_request(&self, share: &mut Share, bytes: u64) -> Result<(), Error> {
+        self.raise_sparing(share, bytes, REQUEST, 0)
+    }
+
+    fn raise_sparing(
+        &self,
+        share: &mut Share,
+        bytes: u64,
+        need: Need,
+        spared: u64,
+    ) -> Result<(), Error> {
+        let Some(more @ 1..) = bytes.checked_sub(share.amount()) else { return Ok(()) };
+        let free = self.memory.free().saturating_sub(spared);
         let obtainable = more > free || machine::can_allocate(more);
-        if obtainable && share.grow(more) {
+        if obtainable && share.grow(more, spared) {
             return Ok(());
         }
         let (Need { thing, remedy }, total_mib) = (need, self.memory.max() >> 20);
@@ -103,7 +123,7 @@ fn take_one(
     remedy: &str,
 ) -> Result<Share, Error> {
     let mut share = quota.empty_share();
-    if share.grow(1) {
+    if share.grow(1, 0) {
         return Ok(share);
     }
     let problem = format!("the server already has its {} {things}", quota.max());

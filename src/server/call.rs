@@ -17,7 +17,6 @@ const FREE_BYTES: u64 = 256 << 10;
 /// Moving this much takes long enough to hold up other connections.
 pub const HEAVY_BYTES: u64 = 4 << 20;
 
-const REQUEST: Need = Need { thing: "request", remedy: "split it, or try again later" };
 pub const REPLY: Need = Need { thing: "reply", remedy: "ask for less, or read earlier replies" };
 
 /// Whether any call of a connection has got further.
@@ -57,7 +56,7 @@ impl Call {
         if bytes <= FREE_BYTES {
             return Ok(());
         }
-        self.budget.raise(&mut lock(&self.request), bytes, REQUEST)
+        self.budget.raise_for_request(&mut lock(&self.request), bytes)
     }
 
     /// Takes the memory from a pool's `allowance` if no other call has that, or from the budget.

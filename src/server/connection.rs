@@ -81,6 +81,8 @@ impl Client {
             .initial_connection_window_size(WINDOW_BYTES)
             .max_frame_size(FRAME_BYTES)
             .max_concurrent_streams(STREAMS_MAX)
+            // Calls whose deadlines passed together must not end the others.
+            .max_pending_accept_reset_streams(STREAMS_MAX as usize)
             .serve_connection(TokioIo::new(stream), answer);
         let mut connection = pin!(connection);
         tokio::select! {

@@ -18,7 +18,7 @@ const APPLES: Need = Need { thing: "request", remedy: "give fewer apples, or clo
 
 pub struct Footprint {
     _place: Share,
-    /// The envs, and the response that is kept for a repeat.
+    /// The envs, and what is kept of the last responses.
     resident: Share,
     /// For a response on its way out, so that no neighbour can make a step fail.
     allowance: Arc<Share>,

@@ -108,7 +108,11 @@ fn decoded_bytes(mut message: &[u8], kind: &MessageDescriptor) -> Option<u64> {
             Kind::Message(inner) if inner.name() == "Cell" => (LISTED_CELL_BYTES, 0),
             Kind::Message(inner) => (LISTED_MESSAGE_BYTES, decoded_bytes(content, &inner)?),
             Kind::String | Kind::Bytes => (LISTED_VALUE_BYTES, content.len() as u64),
-            // A packed number may take one byte here and eight there, in a list that grows.
+            // Packed numbers go into a list that grows. A varint may take a single byte here.
+            Kind::Fixed32 | Kind::Sfixed32 | Kind::Float | Kind::Double => {
+                (LISTED_VALUE_BYTES, 2 * content.len() as u64)
+            }
+            Kind::Int32 | Kind::Uint32 => (LISTED_VALUE_BYTES, 8 * content.len() as u64),
             _ => (LISTED_VALUE_BYTES, 16 * content.len() as u64),
         };
         total += content_bytes + u64::from(field.is_list() || field.is_map()) * element_bytes;

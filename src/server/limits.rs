@@ -37,7 +37,7 @@ pub struct Limits {
     #[arg(long, env = "DUMMY_SNAKE_LEASE_SECS", value_name = "SECS")]
     #[arg(default_value_t = Self::default().lease_secs, value_parser = at_least_one())]
     pub lease_secs: u32,
-    /// How long a pool outlasts its connection, if its client can rebuild it
+    /// How long a pool outlasts its Play stream, if its client can rebuild it
     #[arg(long, env = "DUMMY_SNAKE_LOST_LEASE_SECS", value_name = "SECS")]
     #[arg(default_value_t = Self::default().lost_lease_secs, value_parser = at_least_one())]
     pub lost_lease_secs: u32,

@@ -8,11 +8,24 @@ pub fn prepare_process() {
     let files = getrlimit(Resource::Nofile);
     setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).ok();
 
-    // glibc would take 64 MiB of a scarce address space for each thread.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    if crate::machine::address_space_bytes().is_some() {
+    tame_allocator();
+}
+
+/// By default glibc makes eight arenas a core. Each takes 64 MiB of the address space, and keeps up
+/// to as much after it is freed: 48 MiB in all after the soak.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn tame_allocator() {
+    use crate::machine::{address_space_bytes, cores};
+    const KEPT_BYTES: i32 = 4 << 20;
+    let arenas = if address_space_bytes().is_some() { 1 } else { cores() as i32 + 2 };
+    for (setting, value) in [
+        (libc::M_ARENA_MAX, arenas),
+        (libc::M_TRIM_THRESHOLD, KEPT_BYTES),
+        (libc::M_MMAP_THRESHOLD, KEPT_BYTES),
+    ] {
         // SAFETY: it takes no pointers, and only changes where later allocations go.
-        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+        unsafe { libc::mallopt(setting, value) };
     }
 }
 

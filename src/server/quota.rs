@@ -50,10 +50,10 @@ impl Share {
         self.amount
     }
 
-    /// Takes `more`, if that much is free.
-    pub fn grow(&mut self, more: u64) -> bool {
+    /// Takes `more`, if that leaves `spared` free.
+    pub fn grow(&mut self, more: u64, spared: u64) -> bool {
         let Quota { max, used, peak, gauge } = &*self.quota;
-        let grown = |used: u64| used.checked_add(more).filter(|total| total <= max);
+        let grown = |used: u64| used.checked_add(more).filter(|total| *total <= max - spared);
         let Ok(before) = used.fetch_update(Relaxed, Relaxed, grown) else { return false };
         peak.fetch_max(before + more, Relaxed);
         gauge.increment(more as f64);

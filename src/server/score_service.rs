@@ -8,13 +8,13 @@ use super::threads::{in_background, step_aside};
 use crate::env::Error;
 use crate::machine::cores;
 use crate::script::{BATCH_WEIGHT, Entry, Scorer, TURNS_MAX};
-use crate::wire::proto::{self, score_service_server::ScoreService};
+use crate::wire::proto::{self, entry::Content, score_service_server::ScoreService};
 
 /// Bounds a response: a result takes at most a few hundred bytes.
 const RESULTS_MAX: usize = 4_000_000;
 /// A thread's stack, its board, and the verdicts that it is ahead by.
 const THREAD_BYTES: u64 = 2 << 20;
-/// A turn in a list that grows. It may have taken one byte of the request.
+/// A turn in a list that grows.
 const TURN_BYTES: u64 = 16;
 
 const SCORING: Need = Need { thing: "scoring", remedy: "send fewer games, or try again later" };
@@ -55,7 +55,8 @@ fn score(
     let weight = bytes + request.entries.len() * scorer.weight(&Entry::Text(Default::default()));
     let threads = weight.div_ceil(BATCH_WEIGHT).clamp(1, cores());
     // Each thread has one script at a time, and one more is being read.
-    let turns = bytes.min((threads + 1) * TURNS_MAX) as u64;
+    let longest = request.entries.iter().map(turns_max).max().unwrap_or(0).min(TURNS_MAX);
+    let turns = (longest * (threads + 1)).min(request.entries.iter().map(turns_max).sum()) as u64;
     let _working =
         call.budget.reserve(threads as u64 * THREAD_BYTES + turns * TURN_BYTES, SCORING)?;
 
@@ -78,4 +79,14 @@ fn score(
     })?;
     metrics::counter!("dummy_snake_games_total").increment(results.len() as u64);
     Ok(results)
+}
+
+fn turns_max(entry: &proto::Entry) -> usize {
+    match &entry.content {
+        Some(Content::Script(script) | Content::Game(proto::Game { script: Some(script), .. })) => {
+            script.times.len()
+        }
+        // A turn may be a single byte.
+        _ => entry.encoded_len(),
+    }
 }

@@ -6,8 +6,8 @@ use super::call::Call;
 use super::footprint::Footprint;
 use super::repeats::{Numbered, Repeats};
 use crate::env::{
-    Batch, Error, LocalPool, Pool, PoolSpec, Recorder, Reset, Restore, Workers, fresh_seed,
-    snapshot_bytes,
+    Batch, Error, LocalPool, Pool, PoolSpec, Recorder, Reset, Restore, Workers, comparing_bytes,
+    fresh_seed, snapshot_bytes,
 };
 use crate::wire::ChangeRecorder;
 use crate::wire::proto::{self, play_request::Request, play_response::Response};
@@ -24,6 +24,8 @@ pub struct Session {
     pool: LocalPool,
     arrays: bool,
     repeats: Repeats,
+    /// Those of the last responses. Their memory is used again, which saves page faults.
+    sent_observations: [Bytes; 2],
     footprint: Footprint,
     steps: metrics::Counter,
 }
@@ -42,7 +44,14 @@ impl Session {
         let footprint = Footprint::new(&spec, arrays, call)?;
         let pool = LocalPool::build(spec, Workers::new(None)?, arrays, seed);
         let steps = metrics::counter!("dummy_snake_env_steps_total");
-        Ok(Self { pool, arrays, repeats: Repeats::default(), footprint, steps })
+        Ok(Self {
+            pool,
+            arrays,
+            repeats: Repeats::default(),
+            sent_observations: Default::default(),
+            footprint,
+            steps,
+        })
     }
 
     pub fn spec(&self) -> &PoolSpec {
@@ -125,10 +134,9 @@ impl Session {
         };
         if self.arrays {
             self.pool.send(&actions)?;
-            let mut batch = Batch::new(self.spec());
+            let mut batch = self.blank_batch();
             let finals = self.pool.recv(batch.rows())?;
-            let (batch, finals) =
-                (proto::Batch::new(self.spec(), batch), proto::Finals::new(self.spec(), finals));
+            let (batch, finals) = (self.packed(batch), proto::Finals::new(self.spec(), finals));
             return Ok(proto::StepResponse { batch: Some(batch), finals, changes: None });
         }
         self.pool.check_step(&actions)?;
@@ -189,6 +197,7 @@ impl Session {
             request.snapshots.iter().map(|snapshot| &snapshot[..]).collect();
         let indices = chosen(&request.indices);
         let restore = Restore { snapshots: &snapshots, indices, seed: request.seed };
+        call.cover_request(comparing_bytes(self.spec()))?;
         let targets = self.pool.check_restore(restore)?;
         let apples = targets.iter().map(|(index, saved)| (*index, saved.apple_count()));
         self.footprint.fit_apples(self.pool.spec(), apples, call)?;
@@ -203,8 +212,20 @@ impl Session {
         if !self.arrays {
             return Ok(None);
         }
-        let mut batch = Batch::new(self.spec());
+        let mut batch = self.blank_batch();
         self.pool.observe(batch.rows())?;
-        Ok(Some(proto::Batch::new(self.spec(), batch)))
+        Ok(Some(self.packed(batch)))
+    }
+
+    fn blank_batch(&mut self) -> Batch {
+        self.sent_observations.swap(0, 1);
+        let oldest = std::mem::take(&mut self.sent_observations[0]).try_into_mut();
+        Batch::reusing(self.spec(), oldest.map(Vec::from).unwrap_or_default())
+    }
+
+    fn packed(&mut self, batch: Batch) -> proto::Batch {
+        let batch = proto::Batch::new(self.spec(), batch);
+        self.sent_observations[0] = batch.observations.clone().unwrap_or_default().data;
+        batch
     }
 }

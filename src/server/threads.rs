@@ -7,10 +7,11 @@ use std::task::{Context, Poll};
 use tokio::sync::oneshot;
 
 use super::process;
-use crate::env::Error;
+use crate::env::{Error, Workers};
 
 /// Shorter work runs on the thread that took the call, since a hand-off would cost as much.
-pub const INLINE_MAX_NANOS: u64 = 250_000;
+/// It is too short to be split, so it never waits for a helper that another pool is using.
+pub const INLINE_MAX_NANOS: u64 = 2 * Workers::SHARD_MIN_NANOS - 1;
 
 /// Runs slow work on another thread. It finishes even if the caller has gone.
 pub async fn off_thread<T: Send + 'static>(

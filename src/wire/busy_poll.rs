@@ -16,15 +16,25 @@ const BACKOFF_MAX_WAITS: u32 = 1023;
 pub struct BusyPoll {
     backoff_waits: u32,
     sleeps_left: u32,
+    /// Whether the last message came soon, if not soon enough for polling.
+    peer_is_prompt: bool,
 }
 
 impl BusyPoll {
     pub async fn wait<T>(&mut self, message: impl Future<Output = T>) -> T {
-        if self.sleeps_left > 0 || cores() == 1 {
+        let began = Instant::now();
+        let message = if self.peer_is_prompt && self.sleeps_left == 0 && cores() > 1 {
+            self.poll(message, began).await
+        } else {
             self.sleeps_left = self.sleeps_left.saturating_sub(1);
-            return message.await;
-        }
-        let (mut message, began) = (pin!(message), Instant::now());
+            message.await
+        };
+        self.peer_is_prompt = began.elapsed() < 2 * AWAKE_MAX;
+        message
+    }
+
+    async fn poll<T>(&mut self, message: impl Future<Output = T>, began: Instant) -> T {
+        let mut message = pin!(message);
         while began.elapsed() < AWAKE_MAX {
             tokio::select! {
                 biased;

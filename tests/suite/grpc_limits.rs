@@ -192,6 +192,28 @@ async fn unread_replies_are_bounded_and_cannot_fail_a_neighbours_step() {
 }
 
 #[tokio::test]
+async fn a_full_server_still_steps_a_large_pool() {
+    let server = Server::limited(Limits { memory_max_mib: Some(64), ..Limits::default() });
+    let mut caller = Caller::unary(&server.address).await;
+    let id = caller.started(create(4, 40_000)).await;
+    caller.fill_memory().await;
+    caller.step(step(&id, 0, &[1; 40_000])).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_long_script_counts_by_its_turns() {
+    let server = Server::limited(Limits { memory_max_mib: Some(64), ..Limits::default() });
+    let script = proto::Script { times: (1..=1_000_000).collect(), turns: "D".repeat(1_000_000) };
+    let game =
+        proto::Game { board: Some(proto::Board { size: 3, apples: vec![] }), script: Some(script) };
+    let entries = vec![proto::Entry { content: Some(Content::Game(game)) }];
+    let mut client = ScoreServiceClient::new(channel(&server.address).await);
+    let response = client.score(proto::ScoreRequest { entries, ..Default::default() }).await;
+    let result = response.unwrap().into_inner().results.remove(0);
+    assert_eq!(result.unpack().unwrap().unwrap().seconds, 1_000_003);
+}
+
+#[tokio::test]
 async fn a_stream_can_fill_the_budget_again_after_a_close() {
     let server = Server::limited(Limits { memory_max_mib: Some(9), ..Limits::default() });
     let mut caller = Caller::play(&server.address).await;

@@ -155,3 +155,16 @@ fn scores_come_before_stdin_ends_and_a_closed_pipe_is_quiet() {
         assert_eq!((output.status.code(), &*output.stderr), (Some(0), &b""[..]));
     }
 }
+
+#[test]
+fn after_a_failure_no_thread_starts_another_batch() {
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    use dummy_snake::script::{BATCH_WEIGHT, Entry, Scorer};
+
+    let attempts = AtomicUsize::new(0);
+    let entries = (0..100).map(|_| Entry::Actions(vec![0; 4 * BATCH_WEIGHT].into()));
+    let fail = |_: Vec<Entry>| Err(attempts.fetch_add(1, SeqCst));
+    assert!(Scorer::default().score_all(2, entries, fail, |_| Ok(())).is_err());
+    assert!(attempts.into_inner() <= 2);
+}

@@ -213,3 +213,15 @@ fn a_snapshot_of_format_1_still_opens() {
         assert_eq!(copy.step(&actions).unwrap(), original.step(&actions).unwrap());
     }
 }
+
+#[test]
+fn settings_far_longer_than_the_pools_are_refused_unread() {
+    let cells: Vec<_> =
+        (2..=100).flat_map(|row| (1..=100).map(move |column| (row, column))).collect();
+    let [mut listed, mut plain] = [settings!("size": 100, "apples": cells), settings!("size": 100)]
+        .map(|settings| Host::InProcess.pool(&settings, 1, NextStep));
+    listed.reset(&Reset::seeded(0)).unwrap();
+    let snapshot = listed.pool.snapshot(None).unwrap();
+    let restore = Restore { snapshots: &[&snapshot], indices: None, seed: None };
+    assert_refused!(plain.pool.restore(restore), Invalid, "it lists more apples");
+}

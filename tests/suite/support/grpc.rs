@@ -78,6 +78,13 @@ impl Caller {
         id
     }
 
+    /// Creates ever smaller pools until the server refuses the smallest.
+    pub async fn fill_memory(&mut self) {
+        for num_envs in [4096, 64, 1] {
+            while self.create(create(12, num_envs)).await.is_ok() {}
+        }
+    }
+
     pub async fn states(&mut self, id: &str) -> Result<Vec<proto::State>, Status> {
         Ok(self.observe(proto::ObserveRequest { states: true, ..observe(id) }).await?.states)
     }
