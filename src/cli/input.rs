@@ -11,17 +11,17 @@ use crate::script::{self, Game, ReadError, Script};
 
 pub const STDIN: &str = "-";
 
+pub fn is_stdin(path: &Path) -> bool {
+    path == Path::new(STDIN)
+}
+
 pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
-    Ok(if path == Path::new(STDIN) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+    Ok(if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
 /// A file's name as messages show it.
 pub fn name(path: &Path) -> String {
-    if path == Path::new(STDIN) {
-        "stdin".into()
-    } else {
-        script::printable(&path.to_string_lossy())
-    }
+    if is_stdin(path) { "stdin".into() } else { script::printable(&path.to_string_lossy()) }
 }
 
 /// Reads the whole text of a file, and parses it.
@@ -30,7 +30,11 @@ pub fn parse<T>(
     parse: impl FnOnce(&[u8]) -> Result<T, script::ParseError>,
 ) -> Result<T, Failure> {
     let parsed = || -> Result<T, ReadError> { Ok(parse(&script::read_text(open(path)?)?)?) };
-    parsed().map_err(|error| Failure::Message(format!("{}: {error}", name(path))))
+    parsed().map_err(|error| failure(path, error))
+}
+
+pub fn failure(path: &Path, reason: impl std::fmt::Display) -> Failure {
+    Failure::Message(format!("{}: {reason}", name(path)))
 }
 
 pub fn read_board(path: &Path) -> Result<Layout, Failure> {

@@ -100,9 +100,9 @@ impl Picture {
         self.draw_from(&self.rgb, scene, bytemuck::cast_slice_mut(pixels));
     }
 
-    /// The rows of indices that [`Self::draw`] gives one place.
-    pub fn rows_at(&self, scene: Scene, place: Place) -> impl Iterator<Item = &[u8]> {
-        self.indexed.sprite(self.scale, sprite_at(scene, place)).chunks(self.scale)
+    /// The `scale²` indices that [`Self::draw`] gives one place.
+    pub fn at(&self, scene: Scene, place: Place) -> &[u8] {
+        self.indexed.sprite(self.scale, sprite_at(scene, place))
     }
 
     fn draw_from<P: Copy>(&self, stock: &Stock<P>, scene: Scene, pixels: &mut [P]) {

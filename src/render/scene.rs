@@ -40,8 +40,15 @@ impl Scene<'_> {
         })
     }
 
+    /// The codes of the tiles in one row of places.
+    pub(super) fn codes(&self, row: u16) -> &[u8] {
+        let grid = self.board.grid();
+        let corner = grid.origin().index() - grid.stride() - 1;
+        &grid.codes()[corner + usize::from(row) * grid.stride()..][..self.side().into()]
+    }
+
     pub(super) fn tile(self, place: Place) -> Tile {
-        self.spot(place).map_or(Tile::WALL, |spot| self.board.grid().tile(spot))
+        Tile(self.codes(place.row)[usize::from(place.column)])
     }
 
     /// The direction in which the snake came into this place, unless it is the tail or no snake.

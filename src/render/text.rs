@@ -2,8 +2,11 @@ use std::fmt;
 use std::ops::Range;
 
 use super::sprite::{APPLE, BODY, CHEVRON, CRASH, FLOOR, HEAD, WALL};
-use super::{Place, Rgb, Scene};
+use super::{Rgb, Scene};
 use crate::game::Tile;
+
+/// Stands in for the tile that the fatal move ran into.
+const CRASHED: Tile = Tile(Tile::CODE_MAX + 1);
 
 /// A board that displays as lines of ASCII, with two characters a place so that it looks square.
 #[derive(Clone, Debug)]
@@ -36,14 +39,15 @@ impl<'a> Text<'a> {
 }
 
 /// The characters of a tile, their colour, and the colour behind them.
-fn look(tile: Tile) -> (&'static str, [Rgb; 2]) {
+fn look(tile: Tile) -> ([u8; 2], [Rgb; 2]) {
     let direction = tile.direction() as usize;
     match tile {
-        Tile::EMPTY => (". ", [WALL, FLOOR]),
-        Tile::APPLE => ("()", [APPLE, FLOOR]),
-        Tile::WALL => ("##", [WALL, WALL]),
-        _ if tile.is_head() => (["@^", "@>", "@v", "<@"][direction], [FLOOR, HEAD]),
-        _ => (["^^", ">>", "vv", "<<"][direction], [CHEVRON, BODY]),
+        Tile::EMPTY => (*b". ", [WALL, FLOOR]),
+        Tile::APPLE => (*b"()", [APPLE, FLOOR]),
+        Tile::WALL => (*b"##", [WALL, WALL]),
+        CRASHED => (*b"XX", [FLOOR, CRASH]),
+        _ if tile.is_head() => (*[b"@^", b"@>", b"@v", b"<@"][direction], [FLOOR, HEAD]),
+        _ => (*[b"^^", b">>", b"vv", b"<<"][direction], [CHEVRON, BODY]),
     }
 }
 
@@ -59,19 +63,28 @@ fn ansi(colour: Rgb) -> u8 {
 
 impl fmt::Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let crash = self.scene.crash();
+        let looks: [_; CRASHED.0 as usize + 1] = std::array::from_fn(|code| look(Tile(code as u8)));
+        let look = |code: &u8| looks[usize::from(*code)];
+        let (mut codes, mut characters) = (Vec::new(), Vec::new());
         for row in self.rows.clone() {
-            let mut current = None;
-            for place in self.columns.clone().map(|column| Place { row, column }) {
-                let (characters, colours) = if crash == Some(place) {
-                    ("XX", [FLOOR, CRASH])
-                } else {
-                    look(self.scene.tile(place))
-                };
-                if self.coloured && current.replace(colours) != Some(colours) {
-                    write!(f, "\x1b[38;5;{};48;5;{}m", ansi(colours[0]), ansi(colours[1]))?;
+            self.scene.codes(row).clone_into(&mut codes);
+            if let Some(crash) = self.scene.crash().filter(|crash| crash.row == row) {
+                codes[usize::from(crash.column)] = CRASHED.0;
+            }
+            let mut write = |f: &mut fmt::Formatter, codes: &[u8]| {
+                characters.clear();
+                characters.extend(codes.iter().map(|code| look(code).0));
+                f.write_str(str::from_utf8(characters.as_flattened()).expect("they are ASCII"))
+            };
+            let shown = &codes[self.columns.start.into()..self.columns.end.into()];
+            if self.coloured {
+                for run in shown.chunk_by(|first, second| look(first).1 == look(second).1) {
+                    let [front, back] = look(&run[0]).1.map(ansi);
+                    write!(f, "\x1b[38;5;{front};48;5;{back}m")?;
+                    write(f, run)?;
                 }
-                f.write_str(characters)?;
+            } else {
+                write(f, shown)?;
             }
             f.write_str(if self.coloured { "\x1b[0m\n" } else { "\n" })?;
         }

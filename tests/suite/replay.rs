@@ -121,8 +121,17 @@ fn a_trace_is_quiet_on_a_closed_pipe() {
 
 #[test]
 fn each_frame_of_a_gif_is_the_whole_picture_of_its_second() {
-    for (text, every) in [(DOCS_GAME, 1), (DOCS_GAME, 7), ("2 0 1 0 L", 1), ("1024 1 1 2 1 3 L", 1)]
-    {
+    // The frames of a sweep have long gaps, and more strings than GIF's table holds.
+    let sweep = |size: u32, apples: u32| {
+        let board = stdout(
+            &["board", "--level=0", &format!("--size={size}"), &format!("--apples={apples}")],
+            "",
+        );
+        run(&["solve", "--time-limit=0"], &board).1
+    };
+    let (small, large) = (sweep(18, 200), sweep(700, 100_000));
+    let games = [(DOCS_GAME, 1), (DOCS_GAME, 7), ("2 0 1 0 L", 1), ("1024 1 1 2 1 3 L", 1)];
+    for (text, every) in games.into_iter().chain([(&*small, 90), (&*large, 100_000)]) {
         let game = script::parse_game(text.as_bytes(), Notation::Turns).unwrap();
         let picture = Picture::for_viewing(game.layout.size());
         let draw = |board: &Board, ending| {
@@ -132,8 +141,9 @@ fn each_frame_of_a_gif_is_the_whole_picture_of_its_second() {
         };
         let mut board = Board::from(&game.layout);
         let mut expected = vec![draw(&board, Ending::Running)];
+        let mut turns = game.script.turns().iter().peekable();
         for _ in 0..game.score().seconds {
-            let due = game.script.turns().iter().find(|turn| u64::from(turn.after) == board.time());
+            let due = turns.next_if(|turn| u64::from(turn.after) == board.time());
             let outcome =
                 board.advance(due.map_or(board.heading(), |due| board.heading().turned(due.turn)));
             if board.time() % every == 0 || outcome.is_crash() {
@@ -141,7 +151,7 @@ fn each_frame_of_a_gif_is_the_whole_picture_of_its_second() {
             }
         }
         let gif = gif_of(text, &["--fps", "10", "--every", &every.to_string()]);
-        assert!(decode(&gif) == expected, "{text}");
+        assert!(decode(&gif) == expected, "{text:.40}");
     }
 }
 

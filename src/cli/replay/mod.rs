@@ -1,6 +1,7 @@
 //! Shows a game in one of three ways. Any [`Playback`] can be given to a [`View`].
 
 mod film;
+mod lzw;
 mod playback;
 mod screen;
 mod trace;
@@ -68,7 +69,7 @@ pub fn run(
         return Err(Failure::Message("settings other than --board need --agent".into()));
     }
     let game = match board {
-        Some(board) if board == file && file == Path::new(input::STDIN) => {
+        Some(board) if board == file && input::is_stdin(&file) => {
             return Err(Failure::Message("the board and the script cannot both be stdin".into()));
         }
         Some(board) => Game {
@@ -85,25 +86,24 @@ fn pick_game(
     moves: Notation,
     wanted: Option<NonZero<usize>>,
 ) -> Result<Game, Failure> {
-    let file = input::open(path).map_err(|error| in_file(path, error))?;
+    let file = input::open(path).map_err(|error| input::failure(path, error))?;
     let mut games = GameReader::new(script::decoded(file), moves);
     let (number, mut count) = (wanted.map_or(1, NonZero::get), 0);
     while let Some(game) = games.next() {
-        let game = game.map_err(|error| in_file(path, error))?;
+        let game = game.map_err(|error| input::failure(path, error))?;
         count += 1;
         if wanted.is_none()
             && let Some(further) = games.next()
         {
-            further.map_err(|error| in_file(path, error))?;
-            return Err(in_file(path, "there is more than one game; pick one with --game N"));
+            further.map_err(|error| input::failure(path, error))?;
+            return Err(input::failure(
+                path,
+                "there is more than one game; pick one with --game N",
+            ));
         }
         if count == number {
             return Ok(game);
         }
     }
-    Err(in_file(path, format_args!("there is no game {number}; the last is game {count}")))
-}
-
-fn in_file(path: &Path, error: impl std::fmt::Display) -> Failure {
-    Failure::Message(format!("{}: {error}", input::name(path)))
+    Err(input::failure(path, format_args!("there is no game {number}; the last is game {count}")))
 }

@@ -39,7 +39,7 @@ impl View {
             let gif = film::encode(playback, self.pace)?;
             output::create(path, self.force, |file| Ok(file.write_all(&gif)?))
         } else if self.trace || !output::is_screen() {
-            Ok(trace::write(playback, BufWriter::new(io::stdout().lock()))?)
+            Ok(trace::write(playback, BufWriter::with_capacity(1 << 16, io::stdout().lock()))?)
         } else {
             Ok(screen::animate(playback, self.pace)?)
         }
