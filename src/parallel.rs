@@ -50,20 +50,21 @@ pub fn map_in_order<T, U: Send, E>(
     })
 }
 
-/// Groups items into lists whose weights reach `weight_max`.
+/// Groups items into lists whose weights reach `weight_max`. A `None` ends its list early.
 pub fn batches<T>(
-    mut items: impl Iterator<Item = T>,
+    mut items: impl Iterator<Item = Option<T>>,
     weight_max: usize,
     weight: impl Fn(&T) -> usize,
 ) -> impl Iterator<Item = Vec<T>> {
     std::iter::from_fn(move || {
-        let (mut batch, mut total) = (Vec::new(), 0);
+        let first = items.find_map(|item| item)?;
+        let (mut total, mut batch) = (weight(&first), vec![first]);
         while total < weight_max
-            && let Some(item) = items.next()
+            && let Some(Some(item)) = items.next()
         {
             total += weight(&item);
             batch.push(item);
         }
-        (!batch.is_empty()).then_some(batch)
+        Some(batch)
     })
 }

@@ -136,14 +136,28 @@ impl Board {
         self.place_apples(layout.apples());
     }
 
+    /// Goes back to second 0 of the layout that was loaded, given the spots of the apples eaten
+    /// since. The others are not touched.
+    pub fn rewind(&mut self, eaten: &[Spot]) {
+        self.clear_snake();
+        self.place_new_snake();
+        eaten.iter().for_each(|&spot| self.grid.set(spot, Tile::APPLE));
+        self.apple_count += eaten.len() as u32;
+    }
+
     #[inline(always)]
-    fn clear(&mut self) {
+    fn clear_snake(&mut self) {
         for _ in 1..self.length {
             let towards_head = self.grid.tile(self.tail).direction();
             self.grid.set(self.tail, Tile::EMPTY);
             self.tail = self.grid.neighbour(self.tail, towards_head);
         }
         self.grid.set(self.head, Tile::EMPTY);
+    }
+
+    #[inline(always)]
+    fn clear(&mut self) {
+        self.clear_snake();
         self.apple_log.iter().for_each(|&spot| self.grid.set(spot, Tile::EMPTY));
         self.apple_log.clear();
         self.apple_count = 0;

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::io::Cursor;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::score::Referee;
 use super::{
     Game, GameReader, Notation, ParseError, ReadError, Score, Script, ScriptError, parse_script,
-    score,
 };
 use crate::game::{Layout, LayoutError};
 use crate::parallel;
 
-/// About two milliseconds of work, in the units of [`Scorer::weight`].
+/// About two milliseconds of work, in the units of [`Entry::weight`].
 pub const BATCH_WEIGHT: usize = 64 << 10;
 /// A longer text is split into games as it is read, so that they spread over the threads.
 const WHOLE_TEXT_MAX_BYTES: usize = 16 << 10;
@@ -79,6 +79,19 @@ fn playable(
     read.map(Into::into).map_err(Into::into)
 }
 
+impl Entry<'_> {
+    /// A rough measure of the memory that it takes, and of the time to score it.
+    pub fn weight(&self) -> usize {
+        16 + match self {
+            Self::Text(bytes) | Self::Actions(bytes) => bytes.len() / 4,
+            Self::Read(Ok(Playable { layout, script })) => {
+                layout.as_ref().map_or(0, |layout| layout.apples().len()) + script.turns().len()
+            }
+            Self::Read(Err(_)) => 0,
+        }
+    }
+}
+
 /// The index of an entry, and the score of one of its games or why it has none.
 pub type Verdict = (usize, Result<Score, EntryError>);
 
@@ -94,11 +107,15 @@ impl Scorer {
     pub fn score_batch<'a>(&self, entries: impl IntoIterator<Item = Entry<'a>>) -> Vec<Verdict> {
         let entries = entries.into_iter().enumerate();
         let mut verdicts = Vec::with_capacity(entries.size_hint().0);
-        for (index, entry) in entries {
-            self.read(entry, |read| {
-                verdicts.push((index, read.and_then(|playable| self.score(&playable))))
-            });
-        }
+        let boardless = || EntryError::Other("a script needs a board, and none was given".into());
+        Referee::with(self.board.as_ref(), |referee| {
+            let mut score = |Playable { layout, script }| {
+                referee.score(layout.as_ref(), &script).ok_or_else(boardless)
+            };
+            for (index, entry) in entries {
+                self.read(entry, |read| verdicts.push((index, read.and_then(&mut score))));
+            }
+        });
         verdicts
     }
 
@@ -113,28 +130,6 @@ impl Scorer {
             }
             Entry::Read(read) => each(read),
         }
-    }
-
-    fn score(&self, playable: &Playable) -> Result<Score, EntryError> {
-        let layout = playable.layout.as_ref().or(self.board.as_ref());
-        let layout = layout.ok_or_else(|| {
-            EntryError::Other("a script needs a board, and none was given".into())
-        })?;
-        Ok(score(layout, &playable.script))
-    }
-
-    /// A rough measure of the memory that an entry takes, and of the time to score it.
-    pub fn weight(&self, entry: &Entry) -> usize {
-        let apples =
-            |layout: &Option<Layout>| layout.as_ref().map_or(0, |layout| layout.apples().len());
-        16 + apples(&self.board)
-            + match entry {
-                Entry::Text(bytes) | Entry::Actions(bytes) => bytes.len() / 4,
-                Entry::Read(Ok(playable)) => {
-                    apples(&playable.layout) + playable.script.turns().len()
-                }
-                Entry::Read(Err(_)) => 0,
-            }
     }
 
     /// Gives `sink` the verdicts, in order and in batches, until it fails. A batch may be empty.
@@ -158,7 +153,7 @@ impl Scorer {
                 .flatten()
                 .map(Entry::from)
                 .chain(whole)
-                .map(move |entry| (index, entry))
+                .map(move |entry| Some((index, entry)))
         });
         let work = |batch: Vec<(usize, Entry)>| -> Result<Vec<Verdict>, E> {
             let (indices, entries): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
@@ -168,7 +163,7 @@ impl Scorer {
                 .collect())
         };
         let mut batches =
-            parallel::batches(split, BATCH_WEIGHT, |(_, entry)| self.weight(entry)).peekable();
+            parallel::batches(split, BATCH_WEIGHT, |(_, entry)| entry.weight()).peekable();
         let first = batches.next().unwrap_or_default();
         if batches.peek().is_none() {
             return sink(work(first)?);

@@ -20,6 +20,6 @@ mod turns;
 pub use entry::{BATCH_WEIGHT, Entry, EntryError, Playable, Scorer, Verdict};
 pub use error::{ParseError, Position, excerpt, printable};
 pub use parser::{Notation, parse_board, parse_game, parse_script};
-pub use reader::{GameReader, ReadError, TEXT_MAX_BYTES, decoded, read_decoded, read_text};
+pub use reader::{GameReader, Pause, ReadError, TEXT_MAX_BYTES, decoded, read_decoded, read_text};
 pub use score::{Score, score};
 pub use turns::{Game, Script, ScriptError, TURNS_MAX, TimedTurn, turn_of_letter};

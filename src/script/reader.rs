@@ -24,6 +24,17 @@ pub enum ReadError {
     TooLong,
 }
 
+/// What a source may fail with before it waits for more text. Reading can go on afterwards.
+#[derive(Debug, thiserror::Error)]
+#[error("waiting for more text")]
+pub struct Pause;
+
+impl Pause {
+    pub fn is(error: &io::Error) -> bool {
+        error.get_ref().is_some_and(|cause| cause.is::<Self>())
+    }
+}
+
 /// The bytes of a saved file as UTF-8: a byte order mark is obeyed and dropped.
 pub fn decoded(saved: impl Read) -> impl Read {
     let mut builder = encoding_rs_io::DecodeReaderBytesBuilder::new();
@@ -46,7 +57,7 @@ pub fn read_decoded(source: impl Read) -> Result<Vec<u8>, ReadError> {
 /// The games of a UTF-8 stream, up to its first error.
 ///
 /// A game is given only once the next one parses or the stream ends, because stray text after it
-/// may mean that its own counts are wrong.
+/// may mean that its own counts are wrong. A [`Pause`] is passed on after the games before it.
 pub struct GameReader<R> {
     source: R,
     notation: Notation,
@@ -55,6 +66,7 @@ pub struct GameReader<R> {
     parsed_bytes: usize,
     window_position: Position,
     source_ended: bool,
+    source_paused: bool,
     held: Option<Game>,
     finished: bool,
 }
@@ -68,6 +80,7 @@ impl<R: Read> GameReader<R> {
             parsed_bytes: 0,
             window_position: Position::START,
             source_ended: false,
+            source_paused: false,
             held: None,
             finished: false,
         }
@@ -88,7 +101,10 @@ impl<R: Read> GameReader<R> {
                     })
                 }
             };
-            if self.source_ended || lexer.end + LOOKAHEAD_BYTES < self.window.len() {
+            // The words of a fault in the first game depend on whether the text ends soon after.
+            let is_early =
+                parsed.is_err() && self.held.is_none() && self.window.len() < WINDOW_MIN_BYTES;
+            if self.source_ended || lexer.end + LOOKAHEAD_BYTES < self.window.len() && !is_early {
                 self.parsed_bytes = lexer.end;
                 return Ok(
                     parsed.map_err(|fault| fault.locate(&self.window, self.window_position))?
@@ -134,7 +150,11 @@ impl<R: Read> GameReader<R> {
     }
 
     /// Drops what is parsed, and at least doubles the rest, so that parsing it again stays linear.
+    /// Only a short rest is parsed again at a pause.
     fn slide_window(&mut self) -> Result<(), ReadError> {
+        if std::mem::take(&mut self.source_paused) {
+            return Err(io::Error::other(Pause).into());
+        }
         self.window_position = self.window_position.after(&self.window[..self.parsed_bytes]);
         let grown_bytes = (4 * self.window.len()).clamp(WINDOW_MIN_BYTES, WINDOW_USUAL_BYTES);
         self.window.drain(..std::mem::take(&mut self.parsed_bytes));
@@ -144,9 +164,17 @@ impl<R: Read> GameReader<R> {
         }
         let wanted_bytes = kept_bytes.max(grown_bytes).min(TEXT_MAX_BYTES + 1 - kept_bytes);
         self.window.reserve_exact(wanted_bytes);
-        let read_bytes =
-            self.source.by_ref().take(wanted_bytes as u64).read_to_end(&mut self.window)?;
-        self.source_ended = read_bytes < wanted_bytes;
+        let mut wanted = self.source.by_ref().take(wanted_bytes as u64);
+        while !self.source_paused {
+            match wanted.read_to_end(&mut self.window) {
+                Ok(_) => break,
+                Err(error) if Pause::is(&error) => {
+                    self.source_paused = kept_bytes < WINDOW_USUAL_BYTES;
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        self.source_ended = !self.source_paused && wanted.limit() > 0;
         Ok(())
     }
 }
@@ -157,7 +185,8 @@ impl<R: Read> Iterator for GameReader<R> {
     fn next(&mut self) -> Option<Self::Item> {
         while !self.finished {
             let next = self.parse_next();
-            self.finished = !matches!(next, Ok(Some(_)));
+            self.finished = !matches!(next, Ok(Some(_)))
+                && !matches!(&next, Err(ReadError::Io(error)) if Pause::is(error));
             match next {
                 Err(error) => return Some(Err(error)),
                 Ok(next) => {

@@ -3,7 +3,7 @@ use std::cell::RefCell;
 use serde::Serialize;
 
 use super::Script;
-use crate::game::{Board, Ending, Layout, Outcome, SIZE_MIN};
+use crate::game::{Board, Ending, Layout, Outcome, SIZE_MIN, Spot};
 
 /// How a scripted game ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -25,11 +25,41 @@ thread_local! {
 pub fn score(layout: &Layout, script: &Script) -> Score {
     BOARD.with_borrow_mut(|board| {
         board.load(layout);
-        play(board, script)
+        play(board, script, |_| {})
     })
 }
 
-fn play(board: &mut Board, script: &Script) -> Score {
+/// Scores games one after another. A board that they share is set up only once.
+pub(super) struct Referee<'a> {
+    board: &'a mut Board,
+    shared: Option<&'a Layout>,
+    /// What the last game ate, if that was on the shared board.
+    eaten: Option<Vec<Spot>>,
+}
+
+impl Referee<'_> {
+    pub fn with<T>(shared: Option<&Layout>, work: impl FnOnce(&mut Referee) -> T) -> T {
+        BOARD.with_borrow_mut(|board| work(&mut Referee { board, shared, eaten: None }))
+    }
+
+    /// `None` if there is neither a layout nor a shared one.
+    pub fn score(&mut self, layout: Option<&Layout>, script: &Script) -> Option<Score> {
+        if let Some(layout) = layout {
+            self.eaten = None;
+            self.board.load(layout);
+            return Some(play(self.board, script, |_| {}));
+        }
+        match &self.eaten {
+            Some(eaten) => self.board.rewind(eaten),
+            None => self.board.load(self.shared?),
+        }
+        let eaten = self.eaten.get_or_insert_default();
+        eaten.clear();
+        Some(play(self.board, script, |spot| eaten.push(spot)))
+    }
+}
+
+fn play(board: &mut Board, script: &Script, mut on_apple: impl FnMut(Spot)) -> Score {
     let mut turns = script.turns().iter();
     let mut next = turns.next();
     let (mut heading, mut cleared_at) = (board.heading(), None);
@@ -39,7 +69,10 @@ fn play(board: &mut Board, script: &Script) -> Score {
                 heading = next.map_or(heading, |next| heading.turned(next.turn));
                 next = turns.next();
             }
-            Outcome::Ate => cleared_at = (board.apple_count() == 0).then_some(board.time()),
+            Outcome::Ate => {
+                on_apple(board.head());
+                cleared_at = (board.apple_count() == 0).then_some(board.time());
+            }
             crash @ (Outcome::HitWall | Outcome::HitBody) => {
                 let (seconds, length) = (board.time(), board.length());
                 return Score {

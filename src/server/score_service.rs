@@ -52,7 +52,7 @@ fn score(
     }
     let scorer = Scorer::try_from(request)?;
     let bytes = request.encoded_len();
-    let weight = bytes + request.entries.len() * scorer.weight(&Entry::Text(Default::default()));
+    let weight = bytes + request.entries.len() * Entry::Text(Default::default()).weight();
     let threads = weight.div_ceil(BATCH_WEIGHT).clamp(1, cores());
     // Each thread has one script at a time, and one more is being read.
     let longest = request.entries.iter().map(turns_max).max().unwrap_or(0).min(TURNS_MAX);

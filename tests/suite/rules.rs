@@ -2,7 +2,7 @@
 
 use dummy_snake::env::Settings;
 use dummy_snake::game::{Board, Ending, Layout, Turn};
-use dummy_snake::script::{self, Notation, Score, Script};
+use dummy_snake::script::{self, Entry, Notation, Score, Scorer, Script};
 use proptest::prelude::*;
 
 use crate::support::model::{Game, Place, places};
@@ -57,6 +57,18 @@ proptest! {
         for case in cases {
             prop_assert_eq!(case.game().score(), case.model_score());
         }
+    }
+
+    #[test]
+    fn each_script_finds_a_shared_board_as_it_was(shared in cases(), other in cases()) {
+        let borrowing = Case { turns: other.turns.clone(), ..shared.clone() };
+        let script = |case: &Case| (case.game().script.into(), case.model_score());
+        let own = (other.game().into(), other.model_score());
+        let games = [script(&shared), script(&borrowing), script(&shared), own, script(&shared)];
+        let scorer = Scorer { board: Some(shared.game().layout), ..Scorer::default() };
+        let verdicts = scorer.score_batch(games.clone().map(|(game, _)| Entry::Read(Ok(game))));
+        let expected: Vec<_> = games.into_iter().map(|(_, score)| Ok(score)).enumerate().collect();
+        prop_assert_eq!(verdicts, expected);
     }
 
     #[test]

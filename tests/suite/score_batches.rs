@@ -168,3 +168,26 @@ fn after_a_failure_no_thread_starts_another_batch() {
     assert!(Scorer::default().score_all(2, entries, fail, |_| Ok(())).is_err());
     assert!(attempts.into_inner() <= 2);
 }
+
+#[test]
+fn a_slow_producer_gets_its_scores_while_it_waits() {
+    // A judge's game waits for the text after it, which may show that its counts are wrong.
+    let games = format!("4\n0\n0\n5 0 0\n6 0 0 #{}\n", " ".repeat(64));
+    let lines = ["{\"game\": \"4 0 0\"}\n\n{\"ga", "me\": \"5 0 0\"}\n"];
+    for talk in [[(lines[0], "4"), (lines[1], "5")], [(&games, "4"), ("", "5")]] {
+        let mut command = Command::new(PROGRAM);
+        command.arg("score").stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let (mut stdin, stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+        let (printed, scores) = mpsc::channel();
+        thread::spawn(move || {
+            BufReader::new(stdout).lines().try_for_each(|line| printed.send(line))
+        });
+        for (text, score) in talk {
+            stdin.write_all(text.as_bytes()).unwrap();
+            assert_eq!(scores.recv_timeout(Duration::from_secs(120)).unwrap().unwrap(), score);
+        }
+        drop(stdin);
+        assert!(child.wait().unwrap().success());
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use dummy_snake::script::{self, Game, GameReader, Notation, ReadError, TEXT_MAX_BYTES};
+use dummy_snake::script::{self, Game, GameReader, Notation, Pause, ReadError, TEXT_MAX_BYTES};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -21,6 +21,22 @@ impl Read for Trickle<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         (&mut self.0).take(self.1 as u64).read(buffer)
     }
+}
+
+/// Pauses before each read.
+struct Halting<R>(R, bool);
+
+impl<R: Read> Read for Halting<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1 = !self.1;
+        if self.1 { Err(io::Error::other(Pause)) } else { self.0.read(buffer) }
+    }
+}
+
+fn read_with_pauses(source: impl Read) -> Vec<Result<Game, String>> {
+    let games = GameReader::new(Halting(source, false), Notation::Turns);
+    let games = games.filter(|game| !matches!(game, Err(ReadError::Io(error)) if Pause::is(error)));
+    games.map(|game| game.map_err(|error| error.to_string())).collect()
 }
 
 fn read(source: impl Read) -> Vec<Result<Game, String>> {
@@ -47,11 +63,25 @@ proptest! {
         for (game, clean) in whole.iter().zip(&games[..given]) {
             prop_assert_eq!(game, &Ok(script::parse_game(clean.as_bytes(), Notation::Turns).unwrap()));
         }
+        for read_bytes in [1, read_bytes] {
+            let text = format!("#\n{text}");
+            prop_assert_eq!(&read_with_pauses(Trickle(text.as_bytes(), read_bytes)), &whole);
+        }
         // The comment moves the end of the first window, at 4 KiB, across every byte of the text.
         for padding in 4090 - text.len()..4100 {
             let padded = format!("#{}\n{text}", "x".repeat(padding));
             prop_assert_eq!(&read(Trickle(padded.as_bytes(), read_bytes)), &whole);
         }
+    }
+}
+
+#[test]
+fn pauses_change_neither_a_long_game_nor_the_hint_for_a_script() {
+    let turns: String = (0..100_000).map(|after| format!("{after} D\n")).collect();
+    for text in [format!("4 0 100000\n{turns}"), turns[..90].into()] {
+        let whole = read(text.as_bytes());
+        assert_eq!(whole[0].is_ok(), text.len() > 90);
+        assert_eq!(read_with_pauses(Trickle(text.as_bytes(), 30_000)), whole);
     }
 }
 

@@ -1,8 +1,11 @@
 //! `dummy-snake score`: reads on one thread at a time, plays on all, and prints in order.
 
+mod contents;
+mod files;
 mod json_line;
 mod report;
 mod sources;
+mod stdin;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -65,7 +68,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         ))
     };
     let items = sources::items(&arguments.paths, board, &scorer);
-    let batches = parallel::batches(items, script::BATCH_WEIGHT, |item| item.weight(&scorer));
+    let batches = parallel::batches(items, script::BATCH_WEIGHT, Item::weight);
 
     let mut stdout = io::stdout().lock();
     let mut all_scored = true;

@@ -1,0 +1,22 @@
+use std::io::{self, Read};
+
+use crate::script::Pause;
+
+/// The text of standard input, with a [`Pause`] before each read that may have to wait.
+pub struct Pausing<R> {
+    text: R,
+    paused: bool,
+}
+
+impl<R> Pausing<R> {
+    pub fn new(text: R) -> Self {
+        Self { text, paused: false }
+    }
+}
+
+impl<R: Read> Read for Pausing<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.paused = !self.paused && rustix::io::ioctl_fionread(io::stdin()) == Ok(0);
+        if self.paused { Err(io::Error::other(Pause)) } else { self.text.read(buffer) }
+    }
+}
