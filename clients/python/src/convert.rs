@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use dummy_snake::client::{Connection, Target};
 use dummy_snake::env::Error;
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::exceptions::{
     PyConnectionError, PyKeyboardInterrupt, PyMemoryError, PyPermissionError, PyRuntimeError,
     PyValueError,
@@ -63,4 +64,9 @@ pub fn from_python<T: DeserializeOwned>(value: &Bound<PyAny>) -> PyResult<T> {
 /// Reads an argument. An error has its name in the message, where PyO3's own has it in a note.
 pub fn argument<T: DeserializeOwned>(name: &str, value: &Bound<PyAny>) -> PyResult<T> {
     pythonize::depythonize(value).map_err(|error| PyValueError::new_err(format!("{name}: {error}")))
+}
+
+pub fn matrix<const N: usize>(py: Python, rows: Vec<[i64; N]>) -> PyResult<Bound<PyArray2<i64>>> {
+    let shape = [rows.len(), N];
+    rows.into_flattened().into_pyarray(py).reshape(shape)
 }

@@ -5,6 +5,7 @@ mod convert;
 mod frames;
 mod infos;
 mod pool;
+mod round;
 mod run;
 mod score;
 mod solve;
@@ -19,6 +20,8 @@ mod native {
 
     #[pymodule_export]
     use crate::pool::PyPool;
+    #[pymodule_export]
+    use crate::round::PyRound;
     #[pymodule_export]
     use crate::run::PyRun;
     #[pymodule_export]

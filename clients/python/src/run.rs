@@ -5,13 +5,13 @@ use dummy_snake::agents::AgentKind;
 use dummy_snake::env::{Error, Workers};
 use dummy_snake::game::Ending;
 use dummy_snake::run::{Part, Plan, Record, RowFormat, Summary, Totals};
-use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray2};
+use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
 use crate::convert::{
-    argument, connect, detached, exception, from_python, interrupted, raise_later,
+    argument, connect, detached, exception, from_python, interrupted, matrix, raise_later,
 };
 use crate::target::target_of;
 
@@ -21,7 +21,7 @@ type Records<'py> = PyReadonlyArray2<'py, i64>;
 /// A range of episodes, and the totals of those that it has been told of.
 #[pyclass(name = "Run", module = "_dummy_snake.native")]
 pub struct PyRun {
-    plan: Plan,
+    pub plan: Plan,
     totals: Totals,
 }
 
@@ -122,12 +122,11 @@ impl PyRun {
     }
 }
 
-fn array<'py>(py: Python<'py>, records: &[Record]) -> PyResult<Bound<'py, PyAny>> {
+fn array<'py>(py: Python<'py>, records: &[Record]) -> PyResult<Bound<'py, PyArray2<i64>>> {
     let row = |record: &Record| {
         [record.level as i64, record.steps as i64, record.apples.into(), record.ending as i64]
     };
-    let values: Vec<i64> = records.iter().flat_map(row).collect();
-    Ok(values.into_pyarray(py).reshape([records.len(), 4])?.into_any())
+    matrix(py, records.iter().map(row).collect())
 }
 
 fn unpack(records: &Records) -> PyResult<Vec<Record>> {

@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use dummy_snake::client::Connection;
 use dummy_snake::env::{Error, Workers};
 use dummy_snake::script::{self, Entry, EntryError, Notation, Scorer, Verdict};
-use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 
-use crate::convert::{argument, detached, interrupted};
+use crate::convert::{argument, detached, interrupted, matrix};
 use crate::target::target_of;
 
 #[derive(FromPyObject)]
@@ -109,8 +109,7 @@ pub fn score_many<'py>(
             table.extend(verdicts).inspect_err(|_| stopped.store(true, Relaxed))
         })
     })?;
-    let shape = [table.rows.len(), 6];
-    Ok((table.rows.into_flattened().into_pyarray(py).reshape(shape)?, table.errors))
+    Ok((matrix(py, table.rows)?, table.errors))
 }
 
 /// The text of a saved file.

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -43,13 +44,31 @@ class Scores:
         self.errors: dict[int, str] = dict(errors)
         self.source: NDArray[np.int64] = table[:, 0]
         """Which of the given items each game came from, since one text may hold many."""
-        # A time of 0 stands for none.
-        self.seconds: Column = _column(table[:, 1], table[:, 1])
-        self.ending: Column = _column(table[:, 2], table[:, 1])
-        self.length: Column = _column(table[:, 3], table[:, 1])
-        self.apples_eaten: Column = _column(table[:, 4], table[:, 1])
-        self.cleared_at: Column = _column(table[:, 5], table[:, 5])
         self._table = table
+
+    @cached_property
+    def seconds(self) -> Column:
+        return self._column(1)
+
+    @cached_property
+    def ending(self) -> Column:
+        return self._column(2)
+
+    @cached_property
+    def length(self) -> Column:
+        return self._column(3)
+
+    @cached_property
+    def apples_eaten(self) -> Column:
+        return self._column(4)
+
+    @cached_property
+    def cleared_at(self) -> Column:
+        return self._column(5, time=5)
+
+    def _column(self, index: int, time: int = 1) -> Column:
+        """It is masked where the column `time` has 0, which stands for none."""
+        return np.ma.MaskedArray(self._table[:, index], self._table[:, time] == 0, copy=True)
 
     def __len__(self) -> int:
         return len(self._table)
@@ -142,10 +161,6 @@ def _actions(scripts: NDArray[Any]) -> NDArray[np.uint8]:
         row, step = np.argwhere((scripts < 0) | (scripts > 127))[0]
         raise ValueError(f"scripts[{row}, {step}] is {scripts[row, step]}, which is no action")
     return np.ascontiguousarray(scripts, np.uint8)
-
-
-def _column(values: NDArray[np.int64], presence: NDArray[np.int64]) -> Column:
-    return np.ma.MaskedArray(values, presence == 0, copy=True)
 
 
 def _score(row: NDArray[np.int64]) -> Score:

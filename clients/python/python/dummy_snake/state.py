@@ -37,6 +37,9 @@ class State:
     time: int
 
 
+_HEADINGS = tuple(Heading)
+
+
 def state_of(pool: native.Pool, index: int) -> State:
     snake, apples, heading, time = pool.state(index)
-    return State(snake, apples, Heading(heading), time)
+    return State(snake, apples, _HEADINGS[heading], time)

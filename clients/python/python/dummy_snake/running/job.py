@@ -60,28 +60,14 @@ class Job:
             sink(native.Run.totals_of(records), records)
 
     def _play_round(self, policy: Policy, part: native.Run, episodes: range) -> Records:
-        """An env whose episode ends takes the next. Once none is left, its steps are ignored."""
         num_envs = min(self.num_envs, len(episodes))
-        records = np.empty((len(episodes), 4), np.int64)
-        playing = np.full(num_envs, -1)
-        upcoming = iter(range(len(episodes)))
-
-        def start(env: int) -> dict[str, Any] | None:
-            playing[env] = row = next(upcoming, -1)
-            if row < 0:
-                return None
-            seed, level = part.start_of(episodes[row])
-            return {"index": env, "seed": seed, "level": level}
-
+        round_ = native.Round(part, episodes.start, len(episodes), num_envs)
         pool = native.Pool(self.settings, num_envs, "NextStep", self.target, self.threads)
         with closing(pool):
-            observations, *_, info = pool.reset({"starts": list(map(start, range(num_envs)))})
-            while playing.max() >= 0:
+            while True:
+                if starts := round_.starts():
+                    observations, _, _, _, info = pool.reset({"starts": starts})
                 actions = check_actions(policy(observations, info), num_envs)
                 observations, _, terminated, truncated, info = pool.step(actions)
-                ended = np.flatnonzero((terminated | truncated) & (playing >= 0))
-                columns = info["level"], info["time"], info["length"] - 1, info["ending"]
-                records[playing[ended]] = np.stack([column[ended] for column in columns], axis=1)
-                if starts := list(filter(None, map(start, ended.tolist()))):
-                    observations, *_, info = pool.reset({"starts": starts})
-        return records
+                if not round_.note_step(terminated, truncated, info):
+                    return round_.records()

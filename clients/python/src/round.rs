@@ -1,0 +1,82 @@
+//! Hands out the episodes of a run to the envs that a policy plays.
+
+use dummy_snake::run::Plan;
+use numpy::{PyArray2, PyReadonlyArray1};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use serde::Serialize;
+
+use crate::convert::matrix;
+use crate::run::PyRun;
+
+/// An env whose episode ends takes the next. Once none is left, its steps are ignored.
+#[pyclass(name = "Round", module = "_dummy_snake.native")]
+pub struct PyRound {
+    plan: Plan,
+    /// The row of each env's episode.
+    playing: Vec<Option<usize>>,
+    /// One for each episode that has begun.
+    rows: Vec<[i64; 4]>,
+}
+
+/// What a pool's `reset` takes for one env.
+#[derive(Serialize)]
+struct Start {
+    index: usize,
+    seed: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    level: Option<u64>,
+}
+
+#[pymethods]
+impl PyRound {
+    #[new]
+    fn new(run: &PyRun, first: u64, episodes: u64, num_envs: usize) -> Self {
+        let mut plan = run.plan.clone();
+        plan.episodes = first..first + episodes;
+        Self { plan, playing: vec![None; num_envs], rows: Vec::new() }
+    }
+
+    /// Gives episodes to the idle envs while any is left, and returns their starts.
+    fn starts<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let idle = self.playing.iter_mut().enumerate().filter(|(_, row)| row.is_none());
+        let mut starts = Vec::new();
+        for ((index, row), episode) in idle.zip(self.plan.episodes.clone()) {
+            *row = Some(self.rows.len());
+            self.rows.push([0; 4]);
+            let (seed, level) = (self.plan.seed_of(episode), self.plan.level_of(episode));
+            starts.push(Start { index, seed, level });
+        }
+        self.plan.episodes.start += starts.len() as u64;
+        Ok(pythonize::pythonize(py, &starts)?)
+    }
+
+    /// Records the episodes that a step has ended, and says whether any is still to finish.
+    fn note_step(
+        &mut self,
+        terminated: PyReadonlyArray1<bool>,
+        truncated: PyReadonlyArray1<bool>,
+        info: &Bound<PyDict>,
+    ) -> PyResult<bool> {
+        let py = info.py();
+        let column = |key| -> PyResult<PyReadonlyArray1<i64>> {
+            Ok(info.as_any().get_item(key)?.extract()?)
+        };
+        let (level, time) = (column(intern!(py, "level"))?, column(intern!(py, "time"))?);
+        let (length, ending) = (column(intern!(py, "length"))?, column(intern!(py, "ending"))?);
+        let (level, time) = (level.as_slice()?, time.as_slice()?);
+        let (length, ending) = (length.as_slice()?, ending.as_slice()?);
+        let (terminated, truncated) = (terminated.as_slice()?, truncated.as_slice()?);
+        for (env, playing) in self.playing.iter_mut().enumerate() {
+            if let Some(row) = playing.take_if(|_| terminated[env] | truncated[env]) {
+                self.rows[row] = [level[env], time[env], length[env] - 1, ending[env]];
+            }
+        }
+        Ok(self.plan.count() > 0 || self.playing.iter().any(Option::is_some))
+    }
+
+    fn records<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<i64>>> {
+        matrix(py, self.rows.clone())
+    }
+}
