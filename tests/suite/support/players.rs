@@ -24,7 +24,7 @@ impl Wanderer {
     }
 
     pub fn action(&mut self, mask: &[i8]) -> u8 {
-        let is_careless = self.0.next_u32().is_multiple_of(16);
+        let is_careless = self.0.next_u32().is_multiple_of(16) || !mask.contains(&1);
         loop {
             let action = self.0.next_u32() as usize % mask.len();
             if is_careless || mask[action] == 1 {
