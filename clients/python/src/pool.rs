@@ -41,7 +41,8 @@ impl PyPool {
 
     fn opened(slot: &mut Mutex<Option<Box<dyn Pool>>>) -> PyResult<&mut (dyn Pool + 'static)> {
         let slot = slot.get_mut().unwrap_or_else(PoisonError::into_inner);
-        slot.as_deref_mut().ok_or_else(|| PyRuntimeError::new_err("the env is closed"))
+        slot.as_deref_mut()
+            .ok_or_else(|| PyRuntimeError::new_err("the env is closed; make another"))
     }
 
     fn vector<'py, T: Send>(

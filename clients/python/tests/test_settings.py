@@ -23,13 +23,18 @@ BOARD = "5\n2\n1 3\n4 2\n"
         ({"apples": True}, r"apples.*a count, or a list of \(row, column\)"),
         ({"board": BOARD, "size": 5}, "board takes the place of size and apples"),
         ({"board": "5\n1\n9 9\n"}, "board: line 3.*1 to 5"),
-        ({"board": "missing.txt"}, "board.*missing.txt"),
+        ({"board": "missing.txt"}, "board.*missing.txt.*check the path"),
         ({"board": 5}, "board.*text, bytes or a path"),
         ({"respawn": "no"}, "respawn must be True or False"),
         ({"levels": (-1, 5)}, "start of levels must be from 0"),
         ({"levels": (0, 0)}, "count of levels must be from 1"),
         ({"levels": 5}, "levels.*(Sequence|start)"),
         ({"levels": (1, 2, 3)}, "levels.*(2|start)"),
+        ({"levels": range(0, 9, 2)}, "levels must be a range with a step of 1"),
+        ({"levels": range(5, 5)}, "count of levels must be from 1"),
+        ({"seed": 0}, r"seed is not a setting; give it to reset\(\)"),
+        ({"actions": 4}, "actions.*relative.*absolute"),
+        ({"rewards": 1}, "rewards must be a mapping such as"),
         ({"actions": "diagonal"}, "actions.*relative.*absolute"),
         ({"observation": "sound"}, "observation.*grid.*window"),
         ({"radius": 3}, "radius is allowed only when observation is window"),
@@ -74,6 +79,11 @@ def test_a_batch_that_could_never_fit_is_refused_when_it_is_made(make_vec):
 def test_the_default_board_is_12_by_12(make, settings, apples):
     observation, _ = make(**settings).reset()
     assert (observation.shape, (observation == 1).sum()) == ((12, 12), apples)
+
+
+def test_a_range_of_levels_is_those_levels(make_vec):
+    _, info = make_vec(64, levels=range(5, 7)).reset(seed=0)
+    assert set(info["level"]) == {5, 6}
 
 
 def test_settings_may_be_numpy_values(make):

@@ -168,3 +168,10 @@ def test_observe_and_state_take_indices(make_vec):
 def test_a_batch_over_4_mib_works(make_vec):
     observations, _ = make_vec(8, size=1024, apples=200_000).reset(seed=0)
     assert (observations == 1).sum(axis=(1, 2)).tolist() == [200_000] * 8
+
+
+def test_actions_with_a_second_result_of_a_model_are_told_what_to_give(make_vec):
+    envs = make_vec(3)
+    envs.reset()
+    with pytest.raises(ValueError, match="give only the first"):
+        envs.step((np.zeros(3, int), None))

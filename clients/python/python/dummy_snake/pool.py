@@ -48,7 +48,13 @@ def check_options(options: Mapping[str, Any] | None, allowed: Sequence[str]) -> 
 
 
 def check_actions(actions: ArrayLike, num_envs: int) -> NDArray[np.int64]:
-    array = np.asarray(actions)
+    try:
+        array = np.asarray(actions)
+    except ValueError:
+        raise ValueError(
+            f"actions must be one array of shape ({num_envs},); of a pair such as "
+            "(actions, states), give only the first"
+        ) from None
     if array.dtype is INT64 and array.shape == (num_envs,) and array.flags.carray:
         return array
     if array.dtype.kind not in "iu":

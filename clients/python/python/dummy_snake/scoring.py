@@ -12,7 +12,7 @@ from typing_extensions import Unpack
 
 from _dummy_snake import native
 
-from .settings import Source, board_text, saved_bytes
+from .settings import Source, board_text, looks_like_a_path, saved_bytes
 from .state import Ending
 from .target import ClientOptions, target_of
 
@@ -102,7 +102,8 @@ def score(
     table, errors = native.score_many(_board(board), [_text("game", game)], moves, target, 1)
     if errors:
         where = f"{game}: " if isinstance(game, os.PathLike) else ""
-        raise ValueError(where + errors[0][1])
+        advice = "; to read a file, give a pathlib.Path" if looks_like_a_path(game) else ""
+        raise ValueError(where + errors[0][1] + advice)
     if len(table) > 1:
         raise ValueError(f"game holds {len(table)} games; score_many(None, game) scores them all")
     return _score(table[0])
@@ -144,6 +145,11 @@ def _board(board: Source | None) -> str | None:
 
 
 def _text(name: str, source: Any) -> str | bytes:
+    if isinstance(source, list | tuple):
+        raise TypeError(
+            f"{name} must be text, bytes or a path, not {type(source).__name__}; "
+            "for actions, give score_many one NumPy array with a row a script"
+        )
     return source if isinstance(source, str) else saved_bytes(name, source)
 
 

@@ -1,6 +1,7 @@
 """The settings of an episode, and how Python's values reach the engine, which checks them."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
@@ -13,6 +14,24 @@ from _dummy_snake import native
 Source: TypeAlias = str | bytes | os.PathLike[str]
 """Text, the bytes of a saved file, or a path."""
 
+MISPLACED = {
+    "seed": "give it to reset(), or to seed() in Stable-Baselines3",
+    "level": 'give levels=(start, count), or reset(options={"level": ...})',
+    "num_envs": "gymnasium.make_vec takes it",
+    "autoreset_mode": "gymnasium.make_vec takes it",
+    "server": "give address",
+}
+"""Keywords that are easily taken for settings, and where they belong."""
+
+FORMS: dict[str, tuple[type, str]] = {
+    "respawn": (bool, "True or False"),
+    "levels": (list, "(start, count) or a range"),
+    "actions": (str, '"relative" or "absolute"'),
+    "observation": (str, 'a name such as "grid"'),
+    "rewards": (dict, 'a mapping such as {"step": -0.01}'),
+}
+"""Types that the engine would refuse in obscure words or, like respawn="false", take for true."""
+
 
 class Settings(TypedDict, total=False):
     """The keyword arguments of an env. `None` means the default."""
@@ -21,7 +40,7 @@ class Settings(TypedDict, total=False):
     apples: int | Sequence[tuple[int, int]] | NDArray[np.integer[Any]] | None
     board: Source | None
     respawn: bool | None
-    levels: tuple[int, int] | None
+    levels: tuple[int, int] | range | None
     actions: Literal["relative", "absolute"] | None
     observation: Literal["grid", "window", "planes", "features", "pixels"] | None
     radius: int | None
@@ -53,15 +72,30 @@ def saved_bytes(name: str, source: Source) -> bytes:
     raise TypeError(f"{name} must be text, bytes or a path, not {type(source).__name__}")
 
 
+def looks_like_a_path(source: object) -> bool:
+    """Whether it is one word with a dot or a slash, which no game, board or script is."""
+    return isinstance(source, str) and bool(re.fullmatch(r"[^\s#./]*[./][^\s#]*", source))
+
+
 def board_text(board: Source) -> str:
     """The text of a board, which a string may hold or name."""
-    is_file = isinstance(board, str) and os.path.isfile(board)
-    return native.read_text(saved_bytes("board", Path(os.fsdecode(board)) if is_file else board))
+    if isinstance(board, str) and os.path.isfile(board):
+        board = Path(board)
+    elif looks_like_a_path(board):
+        raise ValueError(f"board {board!r} is neither a file nor a board's text; check the path")
+    return native.read_text(saved_bytes("board", board))
 
 
 def engine_settings(settings: Settings) -> dict[str, Any]:
-    board, respawn = settings.get("board"), settings.get("respawn")
-    # The conversion would take any value for its truth, and "false" is true.
-    if not isinstance(respawn, bool | np.bool_ | None):
-        raise TypeError(f"respawn must be True or False, not {respawn!r}")
-    return {**plain(settings), "board": None if board is None else board_text(board)}
+    board, levels = settings.get("board"), settings.get("levels")
+    if isinstance(levels, range):
+        if levels.step != 1:
+            raise ValueError(f"levels must be a range with a step of 1, not {levels!r}")
+        levels = levels.start, levels.stop - levels.start
+    values: dict[str, Any] = plain({**settings, "levels": levels})
+    for name, value in values.items():
+        if name in MISPLACED:
+            raise ValueError(f"{name} is not a setting; {MISPLACED[name]}")
+        if name in FORMS and value is not None and not isinstance(value, FORMS[name][0]):
+            raise TypeError(f"{name} must be {FORMS[name][1]}, not {value!r}")
+    return {**values, "board": None if board is None else board_text(board)}

@@ -50,6 +50,8 @@ def target_of(address: str | None, options: Mapping[str, Any]) -> Target:
         raise TypeError(f"trusted_network must be True or False, not {trusted!r}")
     if address is None:
         return None
+    if not isinstance(address, str):
+        raise TypeError(f'address must be a string such as "127.0.0.1:50051", not {address!r}')
     # The paths are absolute for the sake of a copy that connects from another folder.
     return {
         "address": address,
