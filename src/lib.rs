@@ -16,3 +16,7 @@ pub mod run;
 pub mod script;
 pub mod server;
 pub mod wire;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/grpc.md")]
+struct GrpcPage;

@@ -1,7 +1,7 @@
 //! The files that users name, where `-` is standard input.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 
 use super::Failure;
@@ -16,7 +16,14 @@ pub fn is_stdin(path: &Path) -> bool {
 }
 
 pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
-    Ok(if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+    if !is_stdin(path) {
+        return Ok(Box::new(File::open(path)?));
+    }
+    // Otherwise a forgotten file name looks like a hang.
+    if io::stdin().is_terminal() {
+        writeln!(io::stderr(), "no file given: type its text, and end it with Ctrl-D").ok();
+    }
+    Ok(Box::new(io::stdin()))
 }
 
 /// A file's name as messages show it.

@@ -12,6 +12,7 @@ mod serve;
 mod solve;
 mod spreadsheet;
 mod telemetry;
+mod usage;
 
 use std::ffi::OsString;
 
@@ -22,6 +23,17 @@ use failure::Failure;
 /// A reinforcement-learning environment server for Dummy, the snake game of Baekjoon problem 3190
 #[derive(Parser)]
 #[command(name = "dummy-snake", bin_name = "dummy-snake", version)]
+#[command(after_help = "Examples:
+  dummy-snake serve                            # for clients in any language
+  dummy-snake run --agent greedy               # how well an agent plays
+  dummy-snake replay --agent expert --seed 0   # watch it
+  dummy-snake board --level 7 | dummy-snake solve | dummy-snake score
+
+A judge's file has the board's side, the number of apples, their rows and columns, the number of \
+turns, and the turns. `3 D` turns right after move 3, and `3 L` left:
+  echo '5  2  1 3  4 2  1  3 D' | dummy-snake score
+
+`dummy-snake COMMAND --help` has the options of a command, and more examples.")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -41,10 +53,7 @@ enum Command {
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let command = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments.command,
-        Err(usage) => {
-            usage.print().ok();
-            return usage.exit_code() as u8;
-        }
+        Err(error) => return usage::report(error),
     };
     let done = match command {
         Command::Serve(arguments) => serve::run(arguments),

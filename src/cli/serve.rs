@@ -13,7 +13,10 @@ use crate::wire::Address;
   dummy-snake serve
   dummy-snake serve --listen 127.0.0.1:0       # a free port, which it prints
   dummy-snake serve --listen unix:snake.sock
-  dummy-snake serve --listen 0.0.0.0:50051 --token-file token --tls-cert cert.pem --tls-key key.pem")]
+  dummy-snake serve --listen 0.0.0.0:50051 --token-file token \\
+    --tls-cert cert.pem --tls-key key.pem
+
+Once it accepts calls, it prints `listening on ADDRESS`. Ctrl-C or SIGTERM stops it.")]
 pub struct Arguments {
     /// HOST:PORT or unix:PATH
     #[arg(long, env = "DUMMY_SNAKE_LISTEN", value_name = "ADDRESS")]
@@ -35,9 +38,12 @@ pub fn run(Arguments { listen, access, limits, telemetry }: Arguments) -> Result
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
         let _logging = telemetry.start(access.is_trusted()).await?;
-        let listener = Listener::bind(&listen, access).await;
-        let listener = listener
-            .map_err(|error| Failure::Message(format!("cannot listen on {listen}: {error}")))?;
+        let listener = Listener::bind(&listen, access).await.map_err(|error| {
+            let is_taken = error.kind() == io::ErrorKind::AddrInUse;
+            let advice =
+                if is_taken { "; stop what uses it, or give another --listen" } else { "" };
+            Failure::Message(format!("cannot listen on {listen}: {error}{advice}"))
+        })?;
         writeln!(io::stdout(), "listening on {}", listener.address())?;
         let shutdown = async {
             tokio::select! {

@@ -12,8 +12,8 @@ use crate::agents::solver::{self, Solution};
     allow_negative_numbers = true,
     after_help = "Examples:
   dummy-snake solve board.txt > game.txt
-  dummy-snake board --level 7 | dummy-snake solve | dummy-snake score --format json
-  dummy-snake solve large.txt --time-limit 60 --format json
+  dummy-snake board --level 7 | dummy-snake solve | dummy-snake score
+  dummy-snake solve board.txt --time-limit 60 --format json
 
 A line on stderr gives the steps, and says whether they are proved to be the fewest."
 )]

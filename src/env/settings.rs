@@ -81,7 +81,7 @@ fn pair(text: &str) -> Result<(i64, i64), String> {
         |(first, second): (&str, &str)| first.trim().parse().ok().zip(second.trim().parse().ok());
     text.split_once(',')
         .and_then(parse)
-        .ok_or_else(|| "expected two integers with a comma between".into())
+        .ok_or_else(|| "expected two integers with a comma between, such as 100,50".into())
 }
 
 impl FromStr for ApplesSetting {

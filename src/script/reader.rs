@@ -114,10 +114,19 @@ impl<R: Read> GameReader<R> {
         }
     }
 
-    /// Adds the cause to a fault in the first game, if the text is a script.
+    /// Adds the cause to a fault in the first game, if the text is only a part of one.
     fn at_the_start(&self, mut fault: Fault) -> Fault {
-        if self.source_ended && parser::parse_script(&self.window, self.notation).is_ok() {
+        if !self.source_ended {
+            return fault;
+        }
+        let is_script = |notation| parser::parse_script(&self.window, notation).is_ok();
+        if is_script(self.notation) {
             fault.expected += "; this text is only a script, so give a board with it";
+        } else if parser::parse_board(&self.window).is_ok() && fault.start == fault.end {
+            fault.expected += "; this text is only a board, so give a script with it, or add 0";
+        } else if is_script(Notation::Relative) || is_script(Notation::Absolute) {
+            fault.expected +=
+                "; for one letter a step, give a board, and set moves to relative or absolute";
         }
         fault
     }

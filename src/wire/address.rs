@@ -34,7 +34,7 @@ impl FromStr for Address {
                 Ok(Self::Tcp(text.into()))
             }
             _ => Err(Error::Invalid(format!(
-                "an address must be HOST:PORT or unix:PATH, not {text:?}"
+                "an address must be HOST:PORT or unix:PATH, such as 127.0.0.1:50051, not {text:?}"
             ))),
         }
     }

@@ -7,7 +7,7 @@ use crate::support::program::{Serving, assert_fails, run};
 fn serve_prints_its_real_port_and_keeps_it() {
     let serving = Serving::start("127.0.0.1:0");
     assert_ne!(serving.address.strip_prefix("127.0.0.1:").unwrap(), "0");
-    assert_fails(&["serve", "--listen", &serving.address], "", 1, "cannot listen");
+    assert_fails(&["serve", "--listen", &serving.address], "", 1, "give another --listen");
     assert_eq!(serving.pool().step(&[0]).unwrap().0.time, [1]);
 }
 
@@ -69,5 +69,15 @@ fn a_failure_exits_with_one_and_bad_usage_with_two() {
     );
     assert_fails(&["score", "--no-such-flag"], "", 2, "--no-such-flag");
     assert_fails(&["serve", "--listen", "no-port"], "", 2, "HOST:PORT");
+}
+
+#[test]
+fn a_common_mistake_is_told_what_to_do() {
+    assert_fails(&["run", "--agent", "greedy", "--episodes", "1e6"], "", 2, "a whole number");
+    assert_fails(&["replay", "--game", "0"], "", 2, "the least is 1");
+    assert_fails(&["solve", "--time-limit", "5s"], "", 2, "without a unit");
+    assert_fails(&["serve", "--metrics-listen", "9100"], "", 2, "such as 127.0.0.1:9100");
+    assert_fails(&["replay"], "5 1 1 3", 1, "only a board");
+    assert_fails(&["replay"], "RRDDL", 1, "give a board, and set moves");
     assert_fails(&[], "", 2, "Usage");
 }

@@ -177,6 +177,7 @@ fn only_a_forced_run_that_succeeds_replaces_a_file() {
     assert_fails(&["replay", "--out", &path], SHORT_GAME, 1, "--force");
     assert_fails(&["replay", "--out", &path, "--force"], "4 1", 1, "line 1");
     assert_fails(&["replay", "--out", &inside(&folder, "no/a.gif")], SHORT_GAME, 1, "no/a.gif");
+    assert_fails(&["replay", "--out", &inside(&folder, "a.mp4")], SHORT_GAME, 1, "name a .gif");
     assert_fails(&["replay", "--out", &inside(&folder, ""), "--force"], SHORT_GAME, 1, "folder");
     assert_eq!(fs::read(&path).unwrap(), b"mine");
     stdout(&["replay", "--out", &path, "--force"], SHORT_GAME);

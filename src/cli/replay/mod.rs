@@ -25,7 +25,7 @@ use view::{Pace, View};
   dummy-snake replay games.txt --game 3 --trace
   dummy-snake replay game.txt --out game.gif
   echo RRDDL | dummy-snake replay --board board.txt --moves absolute
-  dummy-snake replay --agent expert --size 8 --respawn --seed 3 --out expert.gif")]
+  dummy-snake replay --agent expert --size 8 --respawn --seed 3 --out 3.gif")]
 pub struct Arguments {
     /// A judge's file or, with --board, a script; - is stdin
     #[arg(default_value = input::STDIN)]

@@ -10,7 +10,7 @@ pub struct View {
     /// Print a line for each second [default when stdout is not a terminal]
     #[arg(long, conflicts_with_all = ["out", "fps", "every"])]
     trace: bool,
-    /// Write a GIF, which shows at most 5000 of the game's seconds
+    /// Write a GIF, of at most 5000 frames; see --every
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Replace the GIF if it exists
@@ -35,6 +35,9 @@ impl View {
     pub fn show(&self, playback: impl Playback) -> Result<(), Failure> {
         if let Some(path) = &self.out {
             output::check(path, self.force)?;
+            if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("gif")) {
+                return Err(output::failure(path, "only a GIF can be made; name a .gif file"));
+            }
             // Made in memory, so that not even Ctrl-C leaves a draft behind.
             let gif = film::encode(playback, self.pace)?;
             output::create(path, self.force, |file| Ok(file.write_all(&gif)?))

@@ -22,8 +22,8 @@ use rows_file::RowsFile;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   dummy-snake run --agent greedy --episodes 100000
-  dummy-snake run --agent expert --size 30 --respawn --episodes 100 --seed 0 --format json
-  dummy-snake run --agent random --episodes 1000000 --out episodes.csv
+  dummy-snake run --agent expert --size 8 --respawn --episodes 10 --format json
+  dummy-snake run --agent random --levels 100,50 --episodes 50 --out rows.csv
 
 Ctrl-C leaves a valid file and the summary of what finished, with exit status 1.")]
 pub struct Arguments {

@@ -24,8 +24,8 @@ use sources::Item;
 #[command(after_help = "Examples:
   dummy-snake score game.txt
   dummy-snake score submissions/ --format csv > scores.csv
-  dummy-snake score --board b.txt s1.txt s2.txt --format json
-  echo RRDDL | dummy-snake score --board b.txt --moves absolute
+  dummy-snake score --board board.txt script1.txt script2.txt --format json
+  echo RRDDL | dummy-snake score --board board.txt --moves absolute
 
 A game that cannot be read gets `error` in place of its score, and the exit status is 1.")]
 pub struct Arguments {
