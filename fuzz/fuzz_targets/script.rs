@@ -78,7 +78,7 @@ fn check_game(game: &Game) {
         let turn = turns.next_if(|turn| u64::from(turn.after) == board.time());
         let heading = turn.map_or(board.heading(), |turn| board.heading().turned(turn.turn));
         let outcome = board.advance(heading);
-        if outcome.is_crash() {
+        if outcome.ending().is_crash() {
             break outcome.ending();
         }
     };

@@ -10,7 +10,6 @@ mod run;
 mod score;
 mod serve;
 mod solve;
-mod spreadsheet;
 mod telemetry;
 mod usage;
 

@@ -17,6 +17,11 @@ pub fn wants_colour() -> bool {
     is_screen() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
+/// Prints one object on a line of its own.
+pub fn print_json(object: &impl serde::Serialize) -> io::Result<()> {
+    io::stdout().write_all((serde_json::to_string(object)? + "\n").as_bytes())
+}
+
 /// Refuses a path that [`create`] would refuse, so that a command can say so before its work.
 pub fn check(path: &Path, force: bool) -> Result<(), Failure> {
     if path.is_dir() {

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Failure, input};
+use super::{Failure, input, output};
 use crate::agents::solver::{self, Solution};
 
 /// Find the shortest script that clears a board
@@ -50,15 +50,14 @@ pub fn run(Arguments { file, time_limit, format }: Arguments) -> Result<(), Fail
     let layout = input::read_board(&file)?;
     let solution = solver::solve(&layout, time_limit, || false)?;
     let text = solution.game(layout).to_string();
-    let output = match format {
-        Format::Plain => text,
+    match format {
+        Format::Plain => io::stdout().write_all(text.as_bytes())?,
         Format::Json => {
             let (steps, lower_bound) = (solution.steps(), solution.lower_bound());
             let report = Report { steps, shortest: solution.is_shortest(), lower_bound, text };
-            serde_json::to_string(&report).map_err(io::Error::from)? + "\n"
+            output::print_json(&report)?;
         }
-    };
-    io::stdout().write_all(output.as_bytes())?;
+    }
     writeln!(io::stderr(), "{}", verdict(&solution)).ok();
     Ok(())
 }

@@ -50,6 +50,12 @@ impl Heading {
         Self::from_quarters(self as u8 + 2)
     }
 
+    /// The rows and columns that a move this way adds.
+    #[inline]
+    pub fn shift(self) -> (i16, i16) {
+        [(-1, 0), (0, 1), (1, 0), (0, -1)][self as usize]
+    }
+
     /// The turn that leads to `wanted`. A snake cannot reverse, so the way back is straight on.
     #[inline]
     pub const fn turn_towards(self, wanted: Self) -> Turn {

@@ -11,11 +11,6 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    #[inline]
-    pub fn is_crash(self) -> bool {
-        matches!(self, Self::HitWall | Self::HitBody)
-    }
-
     /// The ending that the move causes by itself.
     #[inline]
     pub fn ending(self) -> Ending {
@@ -49,6 +44,11 @@ impl Ending {
     pub fn from_number(number: impl TryInto<usize>) -> Option<Self> {
         const ALL: &[Ending] = &Ending::ALL;
         ALL.get(number.try_into().ok()?).copied()
+    }
+
+    #[inline]
+    pub fn is_crash(self) -> bool {
+        matches!(self, Self::Wall | Self::Body)
     }
 
     /// Whether the game itself is over, as opposed to running or cut short.

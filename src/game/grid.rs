@@ -1,5 +1,4 @@
 use std::num::NonZero;
-use std::ops::{Index, IndexMut};
 
 use super::{Cell, Heading, Tile};
 
@@ -11,22 +10,6 @@ impl Spot {
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
-    }
-}
-
-impl<T> Index<Spot> for Vec<T> {
-    type Output = T;
-
-    #[inline]
-    fn index(&self, spot: Spot) -> &T {
-        &self[spot.index()]
-    }
-}
-
-impl<T> IndexMut<Spot> for Vec<T> {
-    #[inline]
-    fn index_mut(&mut self, spot: Spot) -> &mut T {
-        &mut self[spot.index()]
     }
 }
 

@@ -1,9 +1,7 @@
-use serde::{Deserialize, Serialize};
-
 use super::{Cell, Heading};
 
 /// A board as plain lists, for people and for programs that do not want tiles.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct State {
     /// From the head back.
     pub snake: Vec<Cell>,

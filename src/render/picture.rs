@@ -30,7 +30,7 @@ impl<P> Stock<P> {
 
 impl Picture {
     /// The longest palette. It leaves one index free, for transparency.
-    pub const COLOURS_MAX: usize = 255;
+    const COLOURS_MAX: usize = 255;
 
     /// With `scale` pixels along the side of a cell. From 3 they show the heading and body order.
     pub fn new(size: u16, scale: usize) -> Self {

@@ -29,14 +29,10 @@ impl Scene<'_> {
 
     /// What the fatal move ran into.
     pub fn crash(self) -> Option<Place> {
-        matches!(self.ending, Ending::Wall | Ending::Body).then(|| {
+        self.ending.is_crash().then(|| {
             let Place { row, column } = self.place(self.board.head());
-            match self.board.heading() {
-                Heading::Up => Place { row: row - 1, column },
-                Heading::Right => Place { row, column: column + 1 },
-                Heading::Down => Place { row: row + 1, column },
-                Heading::Left => Place { row, column: column - 1 },
-            }
+            let (down, right) = self.board.heading().shift();
+            Place { row: row.wrapping_add_signed(down), column: column.wrapping_add_signed(right) }
         })
     }
 

@@ -18,11 +18,13 @@
 mod plan;
 mod play;
 mod rows;
+mod statistics;
 mod summary;
 mod totals;
 
 pub use plan::{EPISODES_MAX, Plan};
 pub use play::{Part, Record};
 pub use rows::RowFormat;
-pub use summary::{Endings, Statistics, Summary};
+pub use statistics::Statistics;
+pub use summary::{Endings, Summary};
 pub use totals::{Tally, Totals};

@@ -47,8 +47,7 @@ impl RowFormat {
         const IN_MEMORY: &str = "writing to memory cannot fail";
         let rows = (first_episode..).zip(records).map(
             |(episode, &Record { level, steps, apples, ending })| {
-                let (crashed, cleared) =
-                    (matches!(ending, Ending::Wall | Ending::Body), ending == Ending::Cleared);
+                let (crashed, cleared) = (ending.is_crash(), ending == Ending::Cleared);
                 let reward =
                     plan.config.rewards.total(steps, apples.into(), crashed.into(), cleared.into());
                 Row { episode, seed: plan.seed_of(episode), level, steps, apples, ending, reward }

@@ -2,27 +2,15 @@
 
 use std::io::{self, Read};
 
-use super::error::{Fault, ParseError, Position};
+use super::error::{Fault, Position};
 use super::lexer::Lexer;
 use super::parser::{self, STRAY_TEXT_HINT};
-use super::{Game, Notation};
+use super::{Game, Notation, ReadError, TEXT_MAX_BYTES};
 
-/// The most text that one game, board or script may take up, comments included.
-pub const TEXT_MAX_BYTES: usize = 256 << 20;
 const WINDOW_MIN_BYTES: usize = 4 << 10;
 const WINDOW_USUAL_BYTES: usize = 256 << 10;
 /// A word that ends this close to the end of the window may go on beyond it.
 const LOOKAHEAD_BYTES: usize = 64;
-
-#[derive(Debug, thiserror::Error)]
-pub enum ReadError {
-    #[error(transparent)]
-    Parse(#[from] ParseError),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error("more than {} MiB of text for one game, board or script", TEXT_MAX_BYTES >> 20)]
-    TooLong,
-}
 
 /// What a source may fail with before it waits for more text. Reading can go on afterwards.
 #[derive(Debug, thiserror::Error)]
@@ -33,25 +21,6 @@ impl Pause {
     pub fn is(error: &io::Error) -> bool {
         error.get_ref().is_some_and(|cause| cause.is::<Self>())
     }
-}
-
-/// The bytes of a saved file as UTF-8: a byte order mark is obeyed and dropped.
-pub fn decoded(saved: impl Read) -> impl Read {
-    let mut builder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    // Asked for only a few bytes, the decoder can lose the end of the text.
-    io::BufReader::new(builder.utf8_passthru(true).strip_bom(true).build(saved))
-}
-
-/// The whole text of a saved file that holds one game, board or script.
-pub fn read_text(saved: impl Read) -> Result<Vec<u8>, ReadError> {
-    read_decoded(decoded(saved))
-}
-
-/// The same for a source that is already [`decoded`].
-pub fn read_decoded(source: impl Read) -> Result<Vec<u8>, ReadError> {
-    let mut text = Vec::new();
-    source.take(TEXT_MAX_BYTES as u64 + 1).read_to_end(&mut text)?;
-    if text.len() > TEXT_MAX_BYTES { Err(ReadError::TooLong) } else { Ok(text) }
 }
 
 /// The games of a UTF-8 stream, up to its first error.

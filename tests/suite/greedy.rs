@@ -27,7 +27,7 @@ fn path_to_apple(mut board: Board) -> Vec<Heading> {
     let (mut agent, mut path) = (greedy(board.size()), Vec::new());
     while board.apple_count() > 0 {
         path.push(agent.steer(&board));
-        assert!(!board.advance(path[path.len() - 1]).is_crash() && path.len() < 3000);
+        assert!(!board.advance(path[path.len() - 1]).ending().is_crash() && path.len() < 3000);
     }
     path
 }
@@ -115,7 +115,7 @@ proptest! {
             prop_assert_ne!(heading, board.heading().reversed());
             let ways = Turn::ALL.map(|turn| board.ahead(board.heading().turned(turn)).is_open());
             twin_board.advance(heading);
-            if board.advance(heading).is_crash() {
+            if board.advance(heading).ending().is_crash() {
                 prop_assert_eq!(ways, [false; 3]);
                 break;
             }

@@ -146,7 +146,7 @@ fn each_frame_of_a_gif_is_the_whole_picture_of_its_second() {
             let due = turns.next_if(|turn| u64::from(turn.after) == board.time());
             let outcome =
                 board.advance(due.map_or(board.heading(), |due| board.heading().turned(due.turn)));
-            if board.time() % every == 0 || outcome.is_crash() {
+            if board.time() % every == 0 || outcome.ending().is_crash() {
                 expected.push(draw(&board, outcome.ending()));
             }
         }

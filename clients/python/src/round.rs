@@ -60,9 +60,8 @@ impl PyRound {
         info: &Bound<PyDict>,
     ) -> PyResult<bool> {
         let py = info.py();
-        let column = |key| -> PyResult<PyReadonlyArray1<i64>> {
-            Ok(info.as_any().get_item(key)?.extract()?)
-        };
+        let column =
+            |key| -> PyResult<PyReadonlyArray1<i64>> { info.as_any().get_item(key)?.extract() };
         let (level, time) = (column(intern!(py, "level"))?, column(intern!(py, "time"))?);
         let (length, ending) = (column(intern!(py, "length"))?, column(intern!(py, "ending"))?);
         let (level, time) = (level.as_slice()?, time.as_slice()?);

@@ -18,10 +18,6 @@ type Detours = Vec<Vec<[ByHeading; 4]>>;
 
 static DETOURS: LazyLock<Detours> = LazyLock::new(|| detours(NEAR));
 
-fn offset(heading: Heading) -> (i32, i32) {
-    [(-1, 0), (0, 1), (1, 0), (0, -1)][heading as usize]
-}
-
 /// Searches a plane without walls, for every goal up to `near` rows and columns away.
 fn detours(near: i32) -> Detours {
     let side = 2 * near as usize + 1;
@@ -40,8 +36,13 @@ fn detours(near: i32) -> Detours {
                     steps - row.unsigned_abs() - column.unsigned_abs();
             }
             for next in Turn::ALL.map(|turn| heading.turned(turn)) {
-                let (down, right) = offset(next);
-                queue.push_back((row + down, column + right, next, steps + 1));
+                let (down, right) = next.shift();
+                queue.push_back((
+                    row + i32::from(down),
+                    column + i32::from(right),
+                    next,
+                    steps + 1,
+                ));
             }
         }
     }
@@ -67,8 +68,8 @@ pub fn by_way_of(from: Cell, heading: Heading, apple: Cell, onward: &ByHeading) 
 #[inline]
 pub fn onward(size: u16, cell: Cell, mut steps: impl FnMut(Heading) -> u32) -> ByHeading {
     Heading::ALL.map(|heading| {
-        let (down, right) = offset(heading);
-        let (row, column) = (i32::from(cell.row) - down, i32::from(cell.column) - right);
+        let (down, right) = heading.shift();
+        let (row, column) = (cell.row as i16 - down, cell.column as i16 - right);
         Cell::on_board(size, row.into(), column.into()).map_or(FAR, |_| steps(heading))
     })
 }

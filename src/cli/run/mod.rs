@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::remote::Remote;
-use super::{Failure, input};
+use super::{Failure, input, output};
 use crate::agents::AgentKind;
 use crate::client::Connection;
 use crate::env::{Error, Settings, Workers};
@@ -103,11 +103,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         let summary = Summary::new(&plan, &totals);
         match arguments.format {
             Format::Plain => write!(io::stdout(), "{summary}")?,
-            Format::Json => writeln!(
-                io::stdout(),
-                "{}",
-                serde_json::to_string(&summary).map_err(io::Error::from)?
-            )?,
+            Format::Json => output::print_json(&summary)?,
         }
     }
     played.map_err(|failure| match failure {

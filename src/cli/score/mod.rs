@@ -5,6 +5,7 @@ mod files;
 mod json_line;
 mod report;
 mod sources;
+mod spreadsheet;
 mod stdin;
 
 use std::io::{self, Write};

@@ -7,7 +7,8 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::sources::Origin;
-use crate::cli::{input, spreadsheet};
+use super::spreadsheet;
+use crate::cli::input;
 use crate::script::{EntryError, Score};
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -11,8 +11,9 @@ from _dummy_snake import native
 from ..pool import AgentName, check_seed
 from ..target import Options, split
 from .cluster import play_on_cluster
+from .interrupts import uninterrupted
 from .job import Job, Policy, Records
-from .rows import RowsFile, uninterrupted
+from .rows import RowsFile
 from .summary import Statistics, Summary, summary_of
 
 if TYPE_CHECKING:

@@ -1,8 +1,6 @@
 """The file that gets a row for each episode of a run."""
 
 import os
-import signal
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,29 +10,13 @@ import numpy as np
 
 from _dummy_snake import native
 
+from .interrupts import uninterrupted
 from .job import Records
 
 FORMATS = {".csv": "csv", ".jsonl": "json", ".ndjson": "json", ".json": "json", ".parquet": "csv"}
 ROW_GROUP_CSV_BYTES = 32 << 20
 
 Write = Callable[[bytes], object]
-
-
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back until the block is done, so that the file and the summary agree."""
-    handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
-        return
-    heard: list[int] = []
-    signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    if heard:
-        handler(signal.SIGINT, None)
 
 
 class RowsFile:
