@@ -119,3 +119,18 @@ def test_progress_shows_on_a_terminal_only():
     finally:
         os.close(ours)
         os.close(theirs)
+
+
+def test_python_exits_cleanly_right_after_writing_parquet(tmp_path):
+    # The fault is a race, so it gets many tries, which share one import.
+    program = """
+import os, sys, dummy_snake, pyarrow.csv, pyarrow.parquet
+for _ in range(12):
+    if os.fork() == 0:
+        dummy_snake.run("random", 20, out=sys.argv[1], overwrite=True)
+        sys.exit()
+    assert os.wait()[1] == 0
+"""
+    path = tmp_path / "rows.parquet"
+    subprocess.run([sys.executable, "-c", program, path], check=True, timeout=PATIENCE_SECS)
+    assert len(read_rows(path)) == 20

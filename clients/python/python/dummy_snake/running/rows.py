@@ -82,8 +82,11 @@ def _parquet_writer() -> Callable[[BinaryIO, bytes], Iterator[Write]]:
         unwritten = bytearray()
 
         def flush() -> None:
+            # Arrow's threads may drop the text late. If Python owned it, that could abort the exit.
+            text = pa.BufferOutputStream()
+            text.writelines([header, unwritten])
             # Not `read_csv`, which takes Ctrl-C for itself and gives up.
-            reader = csv.open_csv(pa.BufferReader(header + unwritten), convert_options=options)
+            reader = csv.open_csv(pa.BufferReader(text.getvalue()), convert_options=options)
             groups.write_table(reader.read_all())
             unwritten.clear()
 
