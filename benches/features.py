@@ -216,7 +216,7 @@ def env_jobs(address: str) -> Iterator[Job]:
                 envs.reset(seed=0)
                 drawn = sum(len(f) if mode == "ansi" else f.nbytes for f in envs.render() or ())
                 name = f"render {mode}, {count} x size {size}, {apples:,} apples: Python"
-                yield name, envs.render, CALL + pieces + Counter({"new byte": drawn})
+                yield name, envs.render, CALL + pieces + Counter(byte=drawn)
 
 
 def make_and_close(make: Callable[[], DummySnakeVectorEnv]) -> None:
