@@ -134,7 +134,16 @@ def row_cells(name: str, rates: Mapping[Job, float]) -> list[str]:
     if ours is not None and theirs:
         ratio, met = f"{ours / theirs:.2f}x", "yes" if ours >= row.target * theirs else "no"
     peer = best.name if theirs else "-"
-    return [name, row.ours.name, figure(ours), peer, figure(theirs), ratio, f"{row.target:g}x", met]
+    return [
+        name,
+        row.ours.name,
+        figure(ours),
+        peer,
+        figure(theirs),
+        ratio,
+        f"{row.target:.3g}x",
+        met,
+    ]
 
 
 def main() -> int:

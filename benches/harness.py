@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,10 +37,10 @@ def arguments() -> dict[str, Any]:
     return dict(json.loads(sys.argv[1]))
 
 
-def random_actions(*shape: int, dtype: DTypeLike) -> list[NDArray[Any]]:
-    """Batches of absolute actions: enough to look random, and few enough to stay in cache."""
+def random_actions(*shape: int, dtype: DTypeLike, choices: int = 4) -> list[NDArray[Any]]:
+    """Batches of actions: enough to look random, and few enough to stay in cache."""
     batches = max(2**18 // int(np.prod(shape)), 4)
-    return list(np.random.default_rng(0).integers(4, size=(batches, *shape)).astype(dtype))
+    return list(np.random.default_rng(0).integers(choices, size=(batches, *shape)).astype(dtype))
 
 
 def report_rate(step: Callable[[T], int], actions: Sequence[T]) -> None:
@@ -62,6 +62,20 @@ def report_rate(step: Callable[[T], int], actions: Sequence[T]) -> None:
     print(READY, flush=True)
     if seconds := sys.stdin.readline():
         print(f"{RATE}{rate(float(seconds))}", flush=True)
+
+
+def report_single_rate(env: Any, actions: Sequence[object]) -> None:
+    """Time a Gymnasium env, with the resets that its episodes need."""
+
+    def step(action: object) -> int:
+        _, _, terminated, truncated, _ = env.step(action)
+        if terminated or truncated:
+            env.reset()
+        return 1
+
+    with closing(env):
+        env.reset(seed=0)
+        report_rate(step, actions)
 
 
 def read_after(child: subprocess.Popen[str], prefix: str) -> str:

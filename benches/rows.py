@@ -50,22 +50,13 @@ ENVPOOL = peer("EnvPool, dm_env interface", "envpool", num_envs=NUM_ENVS)
 JUMANJI = peer("Jumanji, jit and vmap", "jumanji", num_envs=NUM_ENVS)
 JUMANJI_SCAN = peer("Jumanji, lax.scan", "jumanji", num_envs=NUM_ENVS, scan=True)
 
+WINDOWS = {"num_envs": NUM_ENVS, "observation": "window"}
+IN_PROCESS = ours("In-process, 4,096 envs, window, one thread", **WINDOWS, threads=1)
+REMOTE = ours("gRPC, 4,096 envs, window", **WINDOWS, remote=True)
+
 ROWS = {
-    "A": Row(
-        ours(
-            "In-process, 4,096 envs, window, one thread",
-            num_envs=NUM_ENVS,
-            observation="window",
-            threads=1,
-        ),
-        pufferlib(processes=1),
-        target=8,
-    ),
-    "B": Row(
-        ours("gRPC, 4,096 envs, window", num_envs=NUM_ENVS, observation="window", remote=True),
-        pufferlib(processes=CORES),
-        target=2,
-    ),
+    "A": Row(IN_PROCESS, pufferlib(processes=1), target=8),
+    "B": Row(REMOTE, pufferlib(processes=CORES), target=2),
     "C": Row(ours("gRPC, one env, grid", observation="grid", remote=True), (DM_ENV_RPC,), target=5),
     "D": Row(
         ours("In-process, 4,096 envs, planes", num_envs=NUM_ENVS, observation="planes"),
@@ -81,5 +72,21 @@ ROWS = {
         Job("`run`, random agent, all cores", "dummy_snake", "time_run.py"),
         (JUMANJI_SCAN,),
         target=100,
+    ),
+    "H": Row(ours("In-process, one env, grid"), (peer("CartPole", "gymnasium"),), target=1),
+    "I": Row(
+        ours("In-process, 256 envs, window", num_envs=256, observation="window"),
+        pufferlib(processes=1),
+        target=5,
+    ),
+    "J": Row(
+        ours("Row A with the heading-up window", **WINDOWS, threads=1, actions="relative"),
+        (IN_PROCESS,),
+        target=1 / 1.5,
+    ),
+    "K": Row(
+        REMOTE,
+        (ours("Row B without recovery", **WINDOWS, remote=True, recovery_secs=0),),
+        target=0.95,
     ),
 }

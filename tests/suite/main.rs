@@ -28,3 +28,4 @@ mod snapshots;
 mod solver;
 mod support;
 mod uniformity;
+mod wire_bytes;

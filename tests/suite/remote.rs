@@ -1,10 +1,7 @@
 //! What only a remote pool can meet.
 
-use std::io::{Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
 use std::time::Duration;
 
 use dummy_snake::client::{Connection, RemotePool, Target};
@@ -15,6 +12,7 @@ use dummy_snake::wire::Address;
 use crate::support::driver::{Driver, Host, assert_refused, reset_of, start};
 use crate::support::grpc::Caller;
 use crate::support::program::Serving;
+use crate::support::relay::Relay;
 use crate::support::server::Server;
 use crate::support::settings;
 
@@ -83,41 +81,11 @@ fn a_request_past_the_size_limit_is_refused_and_the_pool_carries_on() {
     assert_eq!(remote.step(&[0]), local.step(&[0]));
 }
 
-/// Relays connections. Once `cut` is set, the first loses its next reply and its client, while the
-/// server keeps its end until two more connections have come.
-fn half_closing_proxy(server: &Address, cut: Arc<AtomicBool>) -> Address {
-    let (listener, server) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.to_string());
-    let address = Address::Tcp(listener.local_addr().unwrap().to_string());
-    thread::spawn(move || {
-        let mut held = None;
-        for (number, client) in listener.incoming().enumerate() {
-            let (mut client, mut server) = (client.unwrap(), TcpStream::connect(&server).unwrap());
-            let [mut from, mut to] = [&client, &server].map(|end| end.try_clone().unwrap());
-            match number {
-                0 => held = server.try_clone().ok(),
-                2 => held.take().unwrap().shutdown(Shutdown::Both).unwrap(),
-                _ => {}
-            }
-            let cut = cut.clone();
-            thread::spawn(move || std::io::copy(&mut from, &mut to));
-            thread::spawn(move || {
-                let mut bytes = [0; 4096];
-                while let Ok(count @ 1..) = server.read(&mut bytes)
-                    && !(count > 100 && cut.swap(false, Ordering::SeqCst))
-                    && client.write_all(&bytes[..count]).is_ok()
-                {}
-                client.shutdown(Shutdown::Both).ok();
-            });
-        }
-    });
-    address
-}
-
 #[test]
 fn a_refusal_after_a_lost_reply_is_not_taken_to_mean_that_nothing_changed() {
     let server = Server::limited(Limits { memory_max_mib: Some(16), ..Limits::default() });
-    let cut = Arc::new(AtomicBool::new(false));
-    let connection = Connection::open(&half_closing_proxy(&server.address, cut.clone()).into());
+    let relay = Relay::start(&server.address);
+    let (connection, cut) = (Connection::open(&relay.address.into()), &relay.state.cut);
     let spec = PoolSpec::new(&Settings::default(), 8192, Autoreset::NextStep).unwrap();
     let mut remote = Driver::new(RemotePool::new(connection.unwrap(), spec.clone(), None).unwrap());
     let mut local = Host::InProcess.open(&spec, None).unwrap();

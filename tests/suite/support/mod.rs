@@ -8,6 +8,7 @@ pub mod model;
 pub mod players;
 pub mod program;
 pub mod proxy;
+pub mod relay;
 pub mod scoring;
 pub mod server;
 pub mod twin;
