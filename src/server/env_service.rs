@@ -6,6 +6,7 @@ use tonic::{Request, Response, Status, Streaming};
 
 use super::call::Call;
 use super::pools::Pools;
+use super::turns::Turn;
 use crate::env::Error;
 use crate::wire::BusyPoll;
 use crate::wire::proto::{self, env_service_server::EnvService, play_request, play_response};
@@ -81,24 +82,38 @@ impl EnvService for Service {
         &self,
         requests: Request<Streaming<proto::PlayRequest>>,
     ) -> Reply<Self::PlayStream> {
-        let call = Call::of(&requests);
-        let state = (requests.into_inner(), self.pools.clone(), call, BusyPoll::default());
-        let responses =
-            stream::try_unfold(state, |(mut requests, pools, call, mut poll)| async move {
-                let Some(message) = poll.wait(requests.message()).await? else { return Ok(None) };
-                let answer = match message.request {
-                    Some(request) => pools.answer(request, &call).await,
-                    None => Err(Error::Invalid(
-                        "a PlayRequest must hold one request, such as step".into(),
-                    )),
-                };
-                let response =
-                    answer.unwrap_or_else(|error| play_response::Response::Refusal(error.into()));
-                Ok(Some((
-                    proto::PlayResponse { response: Some(response) },
-                    (requests, pools, call, poll),
-                )))
-            });
-        Ok(Response::new(Box::pin(responses)))
+        let player = Player {
+            call: Call::of(&requests),
+            requests: requests.into_inner(),
+            pools: self.pools.clone(),
+            poll: BusyPoll::default(),
+            turn: Turn::first(),
+        };
+        Ok(Response::new(Box::pin(stream::try_unfold(Box::new(player), |mut player| async {
+            Ok(player.answer_next().await?.map(|response| (response, player)))
+        }))))
+    }
+}
+
+/// The server's end of a Play stream.
+struct Player {
+    requests: Streaming<proto::PlayRequest>,
+    pools: Arc<Pools>,
+    call: Arc<Call>,
+    poll: BusyPoll,
+    turn: Turn,
+}
+
+impl Player {
+    async fn answer_next(&mut self) -> Result<Option<proto::PlayResponse>, Status> {
+        let Some(message) = self.poll.wait(self.requests.message()).await? else { return Ok(None) };
+        self.turn.take_one().await;
+        let answer = match message.request {
+            Some(request) => self.pools.answer(request, &self.call).await,
+            None => Err(Error::Invalid("a PlayRequest must hold one request, such as step".into())),
+        };
+        let response =
+            answer.unwrap_or_else(|error| play_response::Response::Refusal(error.into()));
+        Ok(Some(proto::PlayResponse { response: Some(response) }))
     }
 }

@@ -21,6 +21,7 @@ mod score_service;
 mod services;
 mod session;
 mod threads;
+mod turns;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
