@@ -2,7 +2,6 @@
 
 use gif::{DisposalMethod, Encoder, EncodingError, Frame, Repeat};
 
-use super::lzw::Lzw;
 use super::{Pace, Playback};
 use crate::cli::Failure;
 use crate::render::{Picture, Place, Scene};
@@ -49,11 +48,10 @@ fn frames(mut playback: impl Playback, pace: Pace, count: u64) -> Result<Vec<u8>
     let mut pixels = vec![0; picture.side().pow(2)];
     picture.draw(playback.scene(), &mut pixels);
     let mut frame = Frame { width: side, height: side, buffer: pixels.into(), ..Frame::default() };
-    frame.make_lzw_pre_encoded();
     let mut changes = Changes::new(playback.scene());
     let delay = (100 + pace.fps / 2) / pace.fps;
     for _ in 0..count {
-        encoder.write_lzw_pre_encoded_frame(&Frame { delay, ..frame })?;
+        encoder.write_frame(&Frame { delay, ..frame })?;
         changes.note_ends(playback.scene());
         for _ in 0..pace.every {
             let Some(step) = playback.advance() else { break };
@@ -63,7 +61,7 @@ fn frames(mut playback: impl Playback, pace: Pace, count: u64) -> Result<Vec<u8>
         }
         frame = changes.take_frame(&picture, playback.scene());
     }
-    encoder.write_lzw_pre_encoded_frame(&Frame { delay: LAST_FRAME_CENTISECONDS, ..frame })?;
+    encoder.write_frame(&Frame { delay: LAST_FRAME_CENTISECONDS, ..frame })?;
     encoder.into_inner()
 }
 
@@ -96,7 +94,7 @@ impl Changes {
         ends.into_iter().chain(scene.crash()).for_each(|place| self.note(place));
     }
 
-    /// The rectangle around the changes, transparent between them, and compressed.
+    /// The rectangle around the changes, transparent between them.
     fn take_frame(&mut self, picture: &Picture, scene: Scene) -> Frame<'static> {
         let (scale, transparent) = (picture.scale(), picture.palette().len() as u8);
         let span = |line: fn(&Place) -> u16| {
@@ -105,23 +103,14 @@ impl Changes {
             (first, starts.max().unwrap_or(0) + scale - first)
         };
         let ((top, height), (left, width)) = (span(|place| place.row), span(|place| place.column));
-        let mut places = std::mem::take(&mut self.places);
-        places.sort_unstable_by_key(|place| (place.row, place.column));
-        places.iter().for_each(|&place| *self.noted(place) = false);
-        let (mut pixels, mut taken) = (Lzw::new(transparent), 0);
-        for row in places.chunk_by(|first, second| first.row == second.row) {
-            let sprites: Vec<_> = row.iter().map(|&place| picture.at(scene, place)).collect();
-            for line in 0..scale {
-                for (place, sprite) in row.iter().zip(&sprites) {
-                    let y = usize::from(place.row) * scale - top + line;
-                    let start = y * width + usize::from(place.column) * scale - left;
-                    pixels.skip(start - taken);
-                    sprite[line * scale..][..scale].iter().for_each(|&pixel| pixels.push(pixel));
-                    taken = start + scale;
-                }
+        let mut pixels = vec![transparent; width * height];
+        for place in std::mem::take(&mut self.places) {
+            *self.noted(place) = false;
+            let [y, x] = [place.row, place.column].map(|line| usize::from(line) * scale);
+            for (y, row) in (y - top..).zip(picture.at(scene, place).chunks(scale)) {
+                pixels[y * width + x - left..][..scale].copy_from_slice(row);
             }
         }
-        pixels.skip(width * height - taken);
         Frame {
             top: top as u16,
             left: left as u16,
@@ -129,7 +118,7 @@ impl Changes {
             height: height as u16,
             transparent: Some(transparent),
             dispose: DisposalMethod::Keep,
-            buffer: pixels.finish().into(),
+            buffer: pixels.into(),
             ..Frame::default()
         }
     }

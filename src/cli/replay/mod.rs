@@ -1,7 +1,6 @@
 //! Shows a game in one of three ways. Any [`Playback`] can be given to a [`View`].
 
 mod film;
-mod lzw;
 mod playback;
 mod screen;
 mod trace;
