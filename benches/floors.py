@@ -24,7 +24,7 @@ from interfaces import INTERFACES, Interface
 
 SECONDS = 0.15
 SMALLEST = Case(envs=1, size=4, observation="grid")
-FLOOR_SAMPLES = 4
+FLOOR_SAMPLES = 5
 
 
 def seconds_of(work: Callable[[], object], seconds: float) -> float:
@@ -57,7 +57,7 @@ def time_steps(interface: Interface, case: Case, address: str | None) -> tuple[f
         for actions in play.actions[:FLOOR_SAMPLES]:
             result = stepper.step(actions)
             floors.append(writing_seconds(result, interface.sends_arrays))
-    return statistics.median(rounds), statistics.mean(floors)
+    return statistics.median(rounds), statistics.median(floors)
 
 
 def parts_of(value: Any) -> Iterator[Any]:
@@ -142,7 +142,7 @@ def main() -> None:
         if importlib.util.find_spec(interface.package) is None:
             print(f"\n{name}: {interface.package} is not installed")
             continue
-        with serving(COMMAND, "serve", "--listen", "127.0.0.1:0", "--log-level", "off") as served:
+        with serving(COMMAND, "serve", "--listen", "127.0.0.1:0") as served:
             address = served if interface.remote else None
             round_trip = time_steps(interface, SMALLEST, address)[0] if address else 0
             timed = []

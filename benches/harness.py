@@ -7,6 +7,7 @@ lets `compare.py` start several copies at the same instant.
 
 import itertools
 import json
+import os
 import subprocess
 import sys
 import time
@@ -90,7 +91,8 @@ def read_after(child: subprocess.Popen[str], prefix: str) -> str:
 @contextmanager
 def serving(*command: str) -> Iterator[str]:
     """Run a server for the length of the block, and give its address."""
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    quiet = {**os.environ, "DUMMY_SNAKE_LOG_LEVEL": "error"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=quiet) as server:
         try:
             yield read_after(server, LISTENING)
         finally:

@@ -1,5 +1,6 @@
 """Time a step on one thread and on two, and count the CPU that an idle server and client use."""
 
+import os
 import statistics
 import subprocess
 import time
@@ -14,7 +15,7 @@ from harness import COMMAND, LISTENING, print_table, read_after
 
 TURNS = 15
 TURN_SECS = 0.02
-IDLE_SECS = 10
+IDLE_SECS = 20
 
 
 def step_seconds(envs: DummySnakeVectorEnv) -> float:
@@ -43,9 +44,9 @@ def compare_threads(num_envs: int, observation: str) -> list[str]:
 
 
 def cpu_seconds(process: str) -> float:
-    """Of all its threads, from Linux's count in nanoseconds."""
-    threads = Path("/proc", process, "task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+    """From Linux's count, which is in clock ticks."""
+    user, system = Path("/proc", process, "stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def print_idle() -> None:
@@ -62,7 +63,7 @@ def print_idle() -> None:
                 print()
                 for name, process in processes.items():
                     millis = (cpu_seconds(process) - before[name]) * 1e3
-                    print(f"An idle {name} used {millis:.1f} ms of CPU in {IDLE_SECS} s.")
+                    print(f"An idle {name} used {millis:.0f} ms of CPU in {IDLE_SECS} s.")
         finally:
             server.kill()
 

@@ -7,7 +7,7 @@ mod players;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use dummy_snake::env::{ApplesSetting, Config, Env, Settings};
+use dummy_snake::env::{ApplesSetting, Config, Env, ObservationKind, Settings};
 use dummy_snake::game::Ending;
 use dummy_snake::render::{Picture, Scene};
 
@@ -34,10 +34,15 @@ static ALLOCATOR: Counting = Counting;
 
 #[test]
 fn resets_steps_and_observations_allocate_nothing() {
-    for (size, apples, respawn) in
-        [(12, 12, false), (12, 1, true), (12, 50, true), (48, 2000, true)]
-    {
+    use ObservationKind::{Features, Grid, Planes, Window};
+    for (size, apples, respawn, observation) in [
+        (12, 12, false, Grid),
+        (12, 1, true, Planes),
+        (12, 50, true, Features),
+        (48, 2000, true, Window),
+    ] {
         let settings = Settings {
+            observation: Some(observation),
             size: Some(size),
             apples: Some(ApplesSetting::Count(apples)),
             respawn: Some(respawn),

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::error::within;
-use super::{Config, Env, Episode, Error, Info, Settings};
+use super::{Config, Env, Episode, Error, Info, Observation, Settings};
 
 pub const ENVS_MAX: usize = 1 << 24;
 
@@ -74,7 +74,11 @@ impl PoolSpec {
 
     /// Roughly how long one env's step takes, to decide what is worth a thread.
     pub fn step_nanos(&self, observed: bool) -> u64 {
-        let observing = if observed { 10 + self.observation_bytes as u64 / 16 } else { 0 };
+        let observing = match self.config.observation {
+            _ if !observed => 0,
+            Observation::Features { .. } => 50,
+            _ => 10 + self.observation_bytes as u64 / 16,
+        };
         // An episode of random play lasts a few steps, and then its apples are placed again.
         10 + u64::from(self.config.apples.count()) + observing
     }

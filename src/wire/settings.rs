@@ -10,7 +10,9 @@ pub(super) trait WireEnum: Copy + PartialEq + 'static {
     const VALUES: &[Self];
 
     fn number(self) -> i32 {
-        Self::VALUES.iter().position(|&value| value == self).map_or(0, |index| index as i32 + 1)
+        Self::VALUES.iter().position(|&value| value == self).expect("VALUES has every variant")
+            as i32
+            + 1
     }
 
     fn from_number(number: i32) -> Result<Option<Self>, Error> {

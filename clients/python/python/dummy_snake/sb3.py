@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import gymnasium
@@ -26,6 +26,7 @@ Indices: TypeAlias = int | Iterable[int] | None
 
 ATTRIBUTES = ("action_space", "metadata", "observation_space", "render_mode")
 METHODS = ("action_masks", "agent_actions", "observe", "render", "state")
+INFO_KEYS = ("time", "length", "level", "ending", "action_mask")
 OPTIONS = ("level", "apples")
 
 
@@ -58,6 +59,7 @@ class VecEnv(vec_env.VecEnv):
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self.metadata = dict(RENDERING)
         self.info: Info = {}
+        self._first_info: Info = {}
         self._actions: ArrayLike | None = None
         self._returns = np.zeros(envs.num_envs)
         self._made_at = time.monotonic()
@@ -71,8 +73,14 @@ class VecEnv(vec_env.VecEnv):
         self._reset_options()
         self._actions = None
         self._returns[:] = 0
-        self.reset_infos = _rows(self.info, np.arange(self.num_envs))
+        self._first_info = {key: self.info[key].copy() for key in INFO_KEYS}
+        vars(self).pop("reset_infos", None)
         return observations
+
+    @cached_property
+    def reset_infos(self) -> list[Info]:
+        """The info at the start of each env's episode, made only if a trainer reads it."""
+        return _rows(self._first_info, np.arange(self.num_envs))
 
     def step_async(self, actions: ArrayLike) -> None:
         self._actions = actions
@@ -92,20 +100,27 @@ class VecEnv(vec_env.VecEnv):
 
     def _end_episodes(self, ended: NDArray[np.intp], terminated: Flags, infos: list[Info]) -> None:
         seconds = round(time.monotonic() - self._made_at, 6)
-        for index, last, first, observation, is_terminated, total in zip(
+        returns = self._returns[ended]
+        totals = returns.tolist()
+        # Monitor rounds them, which takes as long as all else here.
+        if (returns % 1).any():
+            totals = [round(total, 6) for total in totals]
+        for index, last, observation, is_truncated, total in zip(
             ended.tolist(),
             _rows(self.info["final_info"], ended),
-            _rows(self.info, ended),
-            self.info["final_obs"][ended],
-            terminated[ended].tolist(),
-            self._returns[ended].tolist(),
+            self.info["final_obs"][ended].tolist(),
+            (~terminated[ended]).tolist(),
+            totals,
             strict=True,
         ):
             last["terminal_observation"] = observation
-            last["TimeLimit.truncated"] = not is_terminated
-            last["episode"] = {"r": round(total, 6), "l": last["time"], "t": seconds}
-            infos[index], self.reset_infos[index] = last, first
+            last["TimeLimit.truncated"] = is_truncated
+            last["episode"] = {"r": total, "l": last["time"], "t": seconds}
+            infos[index] = last
         self._returns[ended] = 0
+        for key, column in self._first_info.items():
+            column[ended] = self.info[key].take(ended, axis=0)
+        vars(self).pop("reset_infos", None)
 
     def action_masks(self) -> Flags:
         """For each env and action, whether `MaskablePPO` may take it."""
@@ -157,7 +172,9 @@ class VecEnv(vec_env.VecEnv):
 
 def _rows(info: Mapping[str, NDArray[Any]], indices: NDArray[np.intp]) -> list[Info]:
     """The single env's info for each of these envs."""
-    keys = [key for key in info if not key.startswith(("_", "final_"))]
-    columns = [info[key][indices] for key in keys]
-    values = [column.tolist() if column.ndim == 1 else column for column in columns]
-    return [dict(zip(keys, row, strict=True)) for row in zip(*values, strict=True)]
+    *numbers, masks = (info[key].take(indices, axis=0) for key in INFO_KEYS)
+    rows = zip(*(column.tolist() for column in numbers), masks, strict=True)
+    return [
+        {"time": time, "length": length, "level": level, "ending": ending, "action_mask": mask}
+        for time, length, level, ending, mask in rows
+    ]
