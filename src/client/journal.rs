@@ -5,8 +5,8 @@ use bytes::Bytes;
 use crate::env::{Episode, PoolSpec, Reset, snapshot_bytes};
 use crate::wire::proto::{self, play_request::Request};
 
-/// Snapshots are at least this many steps apart, so that they cost about 1% of the time.
-const STEPS_BETWEEN_SNAPSHOTS: u64 = 512;
+/// Snapshots are at least this many steps apart, so that they cost little of the time.
+const STEPS_BETWEEN_SNAPSHOTS: u64 = 1024;
 /// What any change weighs at least, for its place in the list.
 const CHANGE_MIN_BYTES: u64 = 32;
 /// A snapshot is taken in parts so small that even a full server grants them.

@@ -2,6 +2,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use futures_util::{Stream, stream};
+use prost::Message;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::call::Call;
@@ -107,7 +108,7 @@ struct Player {
 impl Player {
     async fn answer_next(&mut self) -> Result<Option<proto::PlayResponse>, Status> {
         let Some(message) = self.poll.wait(self.requests.message()).await? else { return Ok(None) };
-        self.turn.take_one().await;
+        self.turn.take(message.encoded_len()).await;
         let answer = match message.request {
             Some(request) => self.pools.answer(request, &self.call).await,
             None => Err(Error::Invalid("a PlayRequest must hold one request, such as step".into())),

@@ -7,10 +7,12 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-const TURN_REQUESTS: u32 = 32;
+const TURN_REQUESTS: usize = 32;
+/// A step of this many envs takes as long again as a request does, and counts so.
+const BYTES_A_REQUEST: usize = 1024;
 /// Enough to create a pool and start it.
-const FIRST_TURN_REQUESTS: u32 = 4;
-/// One stream starts a turn in this many rounds of the thread, so about eight have one at a time.
+const FIRST_TURN_REQUESTS: usize = 4;
+/// One stream starts a turn in this many rounds of the thread, so that only a few have one at a time.
 const ROUNDS_A_START: u32 = 4;
 
 thread_local! {
@@ -19,7 +21,7 @@ thread_local! {
 }
 
 pub struct Turn {
-    requests_left: u32,
+    requests_left: usize,
     queue: Arc<Mutex<()>>,
 }
 
@@ -29,7 +31,7 @@ impl Turn {
     }
 
     /// Returns at once, unless this stream's turn is over.
-    pub async fn take_one(&mut self) {
+    pub async fn take(&mut self, request_bytes: usize) {
         if self.requests_left == 0 {
             let _first_in_line = self.queue.lock().await;
             for _ in 0..ROUNDS_A_START {
@@ -38,6 +40,6 @@ impl Turn {
             }
             self.requests_left = TURN_REQUESTS;
         }
-        self.requests_left -= 1;
+        self.requests_left = self.requests_left.saturating_sub(1 + request_bytes / BYTES_A_REQUEST);
     }
 }

@@ -14,7 +14,7 @@ use crate::support::server::Server;
 use crate::support::settings;
 
 const ENVS: usize = 64;
-/// Enough for several snapshots.
+/// Enough for two snapshots.
 const STEPS: usize = 2100;
 
 fn check(play: &str, size: u16, autoreset: Autoreset, mut steer: impl FnMut(&Board) -> Heading) {

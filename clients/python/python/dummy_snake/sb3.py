@@ -74,7 +74,7 @@ class VecEnv(vec_env.VecEnv):
         self._actions = None
         self._returns[:] = 0
         self._first_info = {key: self.info[key].copy() for key in INFO_KEYS}
-        vars(self).pop("reset_infos", None)
+        self.__dict__.pop("reset_infos", None)
         return observations
 
     @cached_property
@@ -120,7 +120,7 @@ class VecEnv(vec_env.VecEnv):
         self._returns[ended] = 0
         for key, column in self._first_info.items():
             column[ended] = self.info[key].take(ended, axis=0)
-        vars(self).pop("reset_infos", None)
+        self.__dict__.pop("reset_infos", None)
 
     def action_masks(self) -> Flags:
         """For each env and action, whether `MaskablePPO` may take it."""
