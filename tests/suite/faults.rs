@@ -22,7 +22,7 @@ const KINDS: [Kind; 6] = [
     Kind::KillBetweenCalls,
 ];
 /// Enough for the client to take a snapshot of its own.
-const LONG_STRETCH_CALLS: usize = 1000;
+const LONG_STRETCH_CALLS: usize = 2000;
 
 fn specs() -> Vec<PoolSpec> {
     let pools: [(Settings, i64); 4] = [
