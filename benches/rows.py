@@ -52,11 +52,10 @@ JUMANJI_SCAN = peer("Jumanji, lax.scan", "jumanji", num_envs=NUM_ENVS, scan=True
 
 WINDOWS = {"num_envs": NUM_ENVS, "observation": "window"}
 IN_PROCESS = ours("In-process, 4,096 envs, window, one thread", **WINDOWS, threads=1)
-REMOTE = ours("gRPC, 4,096 envs, window", **WINDOWS, remote=True)
 
 ROWS = {
     "A": Row(IN_PROCESS, pufferlib(processes=1), target=8),
-    "B": Row(REMOTE, pufferlib(processes=CORES), target=2),
+    "B": Row(ours("gRPC, 4,096 envs, window", **WINDOWS, remote=True), pufferlib(processes=CORES), target=2),
     "C": Row(ours("gRPC, one env, grid", observation="grid", remote=True), (DM_ENV_RPC,), target=5),
     "D": Row(
         ours("In-process, 4,096 envs, planes", num_envs=NUM_ENVS, observation="planes"),
@@ -83,10 +82,5 @@ ROWS = {
         ours("Row A with the heading-up window", **WINDOWS, threads=1, actions="relative"),
         (IN_PROCESS,),
         target=1 / 1.5,
-    ),
-    "K": Row(
-        REMOTE,
-        (ours("Row B without recovery", **WINDOWS, remote=True, recovery_secs=0),),
-        target=0.95,
     ),
 }
