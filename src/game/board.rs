@@ -49,7 +49,7 @@ impl Board {
 
     /// Moves straight on until second `until`, or until a move eats or crashes, and gives the last
     /// outcome. Over long runs this is much faster than [`Self::advance`] in a loop.
-    #[inline(never)]
+    #[inline(always)]
     pub fn advance_until(&mut self, heading: Heading, until: u64) -> Outcome {
         // The tail mostly keeps its direction. As a branch, that spares each move a wait for the
         // loads of the one before.

@@ -81,7 +81,7 @@ impl Grid {
         above.fill(tile.0);
         below.fill(tile.0);
         for column in size..stride {
-            rows[column..].iter_mut().step_by(stride).for_each(|code| *code = tile.0);
+            rows.chunks_exact_mut(stride).for_each(|row| row[column] = tile.0);
         }
     }
 

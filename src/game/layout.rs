@@ -87,7 +87,10 @@ impl Layout {
                 seen[bit / 64] |= 1 << (bit % 64);
                 seen[bit / 64] == before
             });
-            apples.iter().for_each(|cell| seen[bit(cell) / 64] = 0);
+            match usize::from(size).pow(2).div_ceil(64) {
+                words @ ..=256 => seen[..words].fill(0),
+                _ => apples.iter().for_each(|cell| seen[bit(cell) / 64] = 0),
+            }
             taken
         });
         match taken {

@@ -59,6 +59,7 @@ impl Referee<'_> {
     }
 }
 
+#[inline(never)]
 fn play(board: &mut Board, script: &Script, mut on_apple: impl FnMut(Spot)) -> Score {
     let mut turns = script.turns().iter();
     let mut next = turns.next();
