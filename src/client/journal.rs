@@ -66,6 +66,12 @@ impl Journal {
     pub fn record(&mut self, change: Change) {
         let own_bytes = match &change {
             Change::Step(_) => 0,
+            // It is as good as a snapshot.
+            Change::Restore { indices, .. } if indices.is_empty() => {
+                self.changes.clear();
+                self.bytes = 0;
+                0
+            }
             other => other.request(String::new(), 0).encoded_len() as u64,
         };
         self.bytes += self.step_bytes + own_bytes;
