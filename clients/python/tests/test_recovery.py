@@ -185,16 +185,18 @@ def across_a_restart(server, work):
 
 def test_a_run_of_an_agent_carries_on_across_a_restart(mortal):
     def run(address=None):
-        return outcome("greedy", 15_000 * os.cpu_count(), seed=0, address=address)
+        return outcome("greedy", 150_000 * os.cpu_count(), seed=0, address=address)
 
     assert across_a_restart(mortal, lambda: run(mortal.address)) == run()
 
 
 def test_scoring_carries_on_across_a_restart(mortal):
-    # Laying out so many apples for each script keeps the server busy.
-    cells = [f"{row} {column}" for row in range(2, 201) for column in range(1, 201)]
-    board = "\n".join(["200", str(len(cells)), *cells])
-    scripts = [f"1 {1 + index % 150} D" for index in range(1000 * os.cpu_count())]
+    # Laps of the largest board, with a million moves for each thousand turns.
+    def laps(turns):
+        return f"{turns} " + " ".join(f"{1023 * turn} D" for turn in range(1, turns + 1))
+
+    board = "1024 0"
+    scripts = [laps(4000 + index) for index in range(200 * os.cpu_count())]
 
     def score(address=None):
         return list(dummy_snake.score_many(board, scripts, address=address))
