@@ -55,7 +55,11 @@ IN_PROCESS = ours("In-process, 4,096 envs, window, one thread", **WINDOWS, threa
 
 ROWS = {
     "A": Row(IN_PROCESS, pufferlib(processes=1), target=8),
-    "B": Row(ours("gRPC, 4,096 envs, window", **WINDOWS, remote=True), pufferlib(processes=CORES), target=2),
+    "B": Row(
+        ours("gRPC, 4,096 envs, window", **WINDOWS, remote=True),
+        pufferlib(processes=CORES),
+        target=2,
+    ),
     "C": Row(ours("gRPC, one env, grid", observation="grid", remote=True), (DM_ENV_RPC,), target=5),
     "D": Row(
         ours("In-process, 4,096 envs, planes", num_envs=NUM_ENVS, observation="planes"),

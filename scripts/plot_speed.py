@@ -17,12 +17,15 @@ def plot() -> Figure:
     figure = Figure(figsize=(8, 3.4), layout="constrained")
     axes = figure.subplots()
     for place, (_, _, ours, peer, theirs, *_) in enumerate(rows):
-        for shift, name, rate, colour in (-0.2, "dummy-snake", ours, OURS), (0.2, peer, theirs, THEIRS):
+        for shift, name, rate, colour in (
+            (-0.2, "dummy-snake", ours, OURS),
+            (0.2, peer, theirs, THEIRS),
+        ):
             bar = axes.barh(place + shift, float(rate.removesuffix(" M")), 0.36, color=colour)
             axes.bar_label(bar, [f"{rate}  {name}"], padding=4, fontsize=9)
     axes.set_yticks(range(len(rows)), [row[1].replace(" 4,096 envs,", "") for row in rows])
     axes.set(xlabel="Million moves a second, from Python")
-    axes.margins(x=0.35)
+    axes.margins(x=0.45)
     axes.invert_yaxis()
     axes.tick_params(left=False)
     axes.spines[["top", "right"]].set_visible(False)
