@@ -1,7 +1,12 @@
 use std::error::Error;
-use std::path::PathBuf;
-use std::{env, fs};
 
+#[cfg(not(feature = "wire"))]
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=build.rs");
+    Ok(())
+}
+
+#[cfg(feature = "wire")]
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
     let mut compiler = protox::Compiler::new(["proto"])?;
@@ -13,9 +18,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         "dm_env_rpc/v1/dm_env_rpc.proto",
     ])?;
 
-    let out = PathBuf::from(env::var("OUT_DIR")?);
-    fs::write(out.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
+    let out = std::path::PathBuf::from(std::env::var("OUT_DIR")?);
+    std::fs::write(out.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
     tonic_prost_build::configure()
+        .build_server(false)
         .bytes(".")
         .btree_map(".")
         .compile_fds(compiler.file_descriptor_set())?;

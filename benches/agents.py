@@ -2,8 +2,9 @@
 
 import time
 
+from dummy_snake.checks import AgentName
+
 import dummy_snake
-from dummy_snake.pool import AgentName
 from harness import print_table
 
 AGENTS: list[AgentName] = ["random", "greedy", "cycle", "expert"]

@@ -41,7 +41,7 @@ fn heavy_scoring(target: &Target, stop: &AtomicBool) -> Result<u64, Error> {
     let apples = (1..SIZE * SIZE).map(|rank| format!("{} {}\n", rank / SIZE + 1, rank % SIZE + 1));
     let board = format!("{SIZE}\n{}\n{}", SIZE * SIZE - 1, String::from_iter(apples));
     let board = Some(parse_board(board.as_bytes()).expect("a valid board"));
-    let scorer = Scorer { board, notation: Notation::Relative };
+    let scorer = Scorer { board, notation: Notation::Relative, lines: None };
     let (connection, mut games) = (Connection::open(target)?, 0);
     while !stop.load(Relaxed) {
         let scripts = (0..10_000).map(|_| Entry::Actions(vec![0].into())).collect();

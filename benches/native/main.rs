@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use clap::Parser;
 use dummy_snake::env::Error;
-use dummy_snake::machine::cores;
+use dummy_snake::platform::cores;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use server::Server;

@@ -7,7 +7,7 @@
 use std::io::Read;
 
 use dummy_snake::game::{Board, Layout};
-use dummy_snake::script::{Entry, Game, GameReader, Notation, ReadError, Scorer};
+use dummy_snake::script::{Entry, Game, GameReader, Lines, Notation, ReadError, Scorer};
 use dummy_snake::{game, script};
 
 // The command keeps this reader private. It finds `game` and `script` at this crate's root.
@@ -38,7 +38,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
     let board = Layout::new(5, [(1, 2), (1, 3), (2, 3), (2, 2), (5, 5)]).unwrap();
     for board in [None, Some(board)] {
-        score_as_entries(&text, &Scorer { board, notation });
+        for lines in [None, Some(Lines::Each)] {
+            score_as_entries(&text, &Scorer { board: board.clone(), notation, lines });
+        }
     }
 });
 

@@ -2,15 +2,13 @@
 
 #![no_main]
 
-use dummy_snake::agents::{AgentKind, Player};
+use dummy_snake::agents::{AgentKind, AnyAgent};
 use dummy_snake::env::{
     Actions, ApplesSetting, Autoreset, Batch, Finals, LocalPool, ObservationKind, Pool, PoolSpec,
     Reset, Restore, Settings, Start,
 };
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-
-const AGENTS: [AgentKind; 4] =
-    [AgentKind::Random, AgentKind::Greedy, AgentKind::Cycle, AgentKind::Expert];
+use strum::VariantArray;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let _ = restore_one(&mut Unstructured::new(input));
@@ -25,7 +23,7 @@ fn restore_one(input: &mut Unstructured) -> Result<()> {
         advance(&mut pool, &mut greedy);
     }
 
-    let (agent, steps) = (*input.choose(&AGENTS)?, input.int_in_range(1..=60)?);
+    let (agent, steps) = (*input.choose(AgentKind::VARIANTS)?, input.int_in_range(1..=60)?);
     let seed = input.arbitrary::<Option<u8>>()?.map(u64::from);
     let indices = *input.choose(&[None, None, Some(&[0][..]), Some(&[1, 0]), Some(&[])])?;
     let before = pool.snapshot(None).unwrap();
@@ -44,9 +42,8 @@ fn restore_one(input: &mut Unstructured) -> Result<()> {
 }
 
 fn spec(input: &mut Unstructured) -> Result<PoolSpec> {
-    use ObservationKind::{Features, Grid, Pixels, Planes, Window};
     let size = input.int_in_range(2..=8)?;
-    let observation = *input.choose(&[Grid, Window, Planes, Features, Pixels])?;
+    let observation = *input.choose(ObservationKind::VARIANTS)?;
     let settings = Settings {
         size: Some(size),
         apples: Some(match input.ratio(1, 4)? {
@@ -57,7 +54,7 @@ fn spec(input: &mut Unstructured) -> Result<PoolSpec> {
         levels: *input.choose(&[None, Some((5, 3))])?,
         actions: Some(*input.choose(&[Actions::Relative, Actions::Absolute])?),
         observation: Some(observation),
-        radius: (observation == Window).then_some(input.int_in_range(1..=3)?),
+        radius: (observation == ObservationKind::Window).then_some(input.int_in_range(1..=3)?),
         max_idle_steps: *input.choose(&[None, Some(5), Some(i64::MAX)])?,
         max_episode_steps: *input.choose(&[None, Some(9)])?,
         ..Settings::default()
@@ -127,12 +124,12 @@ fn check_future(mut pool: LocalPool, agent: AgentKind, steps: usize) {
     assert_eq!(copy.snapshot(None).unwrap(), pool.snapshot(None).unwrap());
 }
 
-fn players(kind: AgentKind, spec: &PoolSpec) -> Vec<Player> {
-    vec![Player::new(kind, &spec.config); spec.num_envs]
+fn players(kind: AgentKind, spec: &PoolSpec) -> Vec<AnyAgent> {
+    vec![AnyAgent::new(kind, &spec.config); spec.num_envs]
 }
 
 /// One step by these players: their actions, and what came of them.
-fn advance(pool: &mut LocalPool, players: &mut [Player]) -> (Vec<u8>, (Batch, Finals)) {
+fn advance(pool: &mut LocalPool, players: &mut [AnyAgent]) -> (Vec<u8>, (Batch, Finals)) {
     reset_if_due(pool);
     let mut actions = Vec::new();
     for (episode, player) in pool.episodes().unwrap().zip(players) {

@@ -7,6 +7,8 @@
 //! the snake takes whichever has an apple. That clears every board without respawn, and with
 //! respawn reaches a length of at least N² − 1.
 
+use serde::{Deserialize, Serialize};
+
 use super::sighting::Sighting;
 use super::{Agent, Greedy};
 use crate::env::Config;
@@ -16,7 +18,7 @@ use crate::game::{Board, Cell, Heading, Spot, Tile, Turn};
 const SPARE_ROOM: u32 = 12;
 
 /// Follows a Hamiltonian cycle, and cuts across it towards the next apple.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Cycle {
     respawn: bool,
     /// The board that the last answer leads to, if its snake is in the cycle's order.

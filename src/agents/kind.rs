@@ -3,8 +3,11 @@ use serde::{Deserialize, Serialize};
 use super::{Agent, Cycle, Expert, Greedy, Random};
 use crate::env::Config;
 
-/// The built-in agents, by name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+/// The built-in agents by name, in the order of `Agent` in run.proto.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::VariantArray,
+)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum AgentKind {
     /// Any action, with equal chances
@@ -30,15 +33,15 @@ impl AgentKind {
 }
 
 /// Any built-in agent.
-#[derive(Clone)]
-pub enum Player {
+#[derive(Clone, Serialize, Deserialize)]
+pub enum AnyAgent {
     Random(Random),
     Greedy(Greedy),
     Cycle(Cycle),
     Expert(Box<Expert>),
 }
 
-impl Player {
+impl AnyAgent {
     pub fn new(kind: AgentKind, config: &Config) -> Self {
         match kind {
             AgentKind::Random => Self::Random(Random::new(config.actions)),

@@ -8,13 +8,14 @@ mod kind;
 mod random;
 mod sighting;
 pub mod solver;
+mod tracked;
 
-pub use advisor::Advisor;
 pub use cycle::Cycle;
 pub use expert::Expert;
 pub use greedy::Greedy;
-pub use kind::{AgentKind, Player};
+pub use kind::{AgentKind, AnyAgent};
 pub use random::Random;
+pub use tracked::TrackedPool;
 
 use crate::game::{Board, Heading};
 

@@ -1,5 +1,6 @@
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::SeedableRng;
+use serde::{Deserialize, Serialize};
 
 use super::Agent;
 use crate::env::{Actions, below};
@@ -9,7 +10,7 @@ use crate::game::{Board, Heading};
 const STREAM: u64 = u64::from_be_bytes(*b"an agent");
 
 /// Takes each action with the same chance, as `action_space.sample()` does.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Random {
     actions: Actions,
     rng: SplitMix64,

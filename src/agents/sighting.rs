@@ -1,7 +1,9 @@
+use serde::{Deserialize, Serialize};
+
 use crate::game::{Board, Heading, Spot, Tile};
 
 /// Enough of a board to tell, at no cost, whether it is the one that an agent's memory is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Sighting {
     time: u64,
     head: Spot,

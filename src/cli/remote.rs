@@ -33,6 +33,6 @@ impl Remote {
         };
         let token = Token::find(self.token_file.as_deref())?;
         let recovery = Target::recovery_from_secs(self.recovery_secs)?;
-        Ok(Some(Target { address, token, tls_ca, trusted_network, recovery }))
+        Ok(Some(Target { token, tls_ca, trusted_network, recovery, ..address.into() }))
     }
 }

@@ -32,12 +32,12 @@ pub struct Arguments {
 
 pub fn run(Arguments { listen, access, limits, telemetry }: Arguments) -> Result<(), Failure> {
     server::prepare_process();
-    let access = Access::load(&access)?;
+    let (trusted_network, access) = (access.trusted_network, Access::load(&access)?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        let _logging = telemetry.start(access.is_trusted()).await?;
+        let _logging = telemetry.start(trusted_network).await?;
         let listener = Listener::bind(&listen, access).await.map_err(|error| {
             let is_taken = error.kind() == io::ErrorKind::AddrInUse;
             let advice =

@@ -1,25 +1,17 @@
 //! The logs and metrics of `serve`.
 
-use std::convert::Infallible;
 use std::net::SocketAddr;
-use std::time::Duration;
 
-use http::header::CONTENT_TYPE;
-use hyper::server::conn::http1;
-use hyper_util::rt::TokioIo;
-use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
-use tokio::net::TcpListener;
 use tracing::level_filters::LevelFilter;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::Failure;
+use crate::server::MetricsPage;
 
 /// Further lines are dropped, so that a reader of the log that stalls cannot stall the server.
 const QUEUED_LINES_MAX: usize = 4096;
-const SCRAPE_DEADLINE: Duration = Duration::from_secs(5);
-const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Logs and metrics")]
@@ -56,38 +48,11 @@ impl Telemetry {
         tracing_subscriber::registry().with(lines).with(ours).try_init().ok();
 
         if let Some(address) = self.metrics_listen {
-            let cannot = |cause: &dyn std::fmt::Display| {
+            let page = MetricsPage::bind(address, trusted_network).await.map_err(|cause| {
                 Failure::Message(format!("cannot serve metrics on {address}: {cause}"))
-            };
-            if !address.ip().to_canonical().is_loopback() && !trusted_network {
-                return Err(cannot(&"they have no token; use 127.0.0.1, or --trusted-network"));
-            }
-            let listener = TcpListener::bind(address).await.map_err(|error| cannot(&error))?;
-            let metrics =
-                PrometheusBuilder::new().install_recorder().map_err(|error| cannot(&error))?;
-            tracing::info!(address = %listener.local_addr()?, "metrics");
-            tokio::spawn(serve_metrics(listener, metrics));
+            })?;
+            tokio::spawn(page.serve());
         }
         Ok(guard)
-    }
-}
-
-/// The exporter's own listener would not tell which port it got.
-async fn serve_metrics(listener: TcpListener, metrics: PrometheusHandle) {
-    loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            tokio::time::sleep(ACCEPT_RETRY).await;
-            continue;
-        };
-        let metrics = metrics.clone();
-        let page = hyper::service::service_fn(move |_| {
-            let mut page = http::Response::new(metrics.render());
-            let text = http::HeaderValue::from_static("text/plain; version=0.0.4");
-            page.headers_mut().insert(CONTENT_TYPE, text);
-            async { Ok::<_, Infallible>(page) }
-        });
-        let scrape =
-            http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), page);
-        tokio::spawn(tokio::time::timeout(SCRAPE_DEADLINE, scrape));
     }
 }

@@ -6,6 +6,8 @@ use tokio::runtime::{self, Runtime};
 use super::Target;
 pub(super) use super::dial::Channel;
 use super::dial::Dialler;
+use super::reached;
+use super::retry::Retry;
 use crate::env::Error;
 use crate::wire::Address;
 
@@ -29,11 +31,20 @@ pub struct Connection {
 }
 
 impl Connection {
+    /// Connects to a server. If this process has reached that server before, it keeps trying for
+    /// the target's recovery time.
+    ///
+    /// # Errors
+    /// [`Error::Connection`] if the server cannot be reached, [`Error::Denied`] if its certificate is
+    /// not trusted, and [`Error::Invalid`] if the target's files cannot be used.
     pub fn open(target: &Target) -> Result<Self, Error> {
         Self::connect(target, None)
     }
 
     /// While a call waits, it asks `interrupted` now and then whether to give up.
+    ///
+    /// # Errors
+    /// As [`Self::open`].
     pub fn open_interruptible(
         target: &Target,
         interrupted: impl Fn() -> bool + Send + Sync + 'static,
@@ -49,7 +60,14 @@ impl Connection {
             process: std::process::id(),
             interrupted,
         };
-        connection.reconnect()?;
+        let mut retry = Retry::default();
+        while let Err(failure) = connection.reconnect() {
+            if !(target.under_way || reached::contains(target)) {
+                return Err(failure);
+            }
+            retry.wait(failure, &connection)?;
+        }
+        reached::insert(target);
         Ok(connection)
     }
 
@@ -57,9 +75,8 @@ impl Connection {
         &self.dialler.target.address
     }
 
-    /// How long to keep trying after the server is lost.
-    pub fn recovery(&self) -> Duration {
-        self.dialler.target.recovery
+    pub fn target(&self) -> &Target {
+        &self.dialler.target
     }
 
     /// Closes the socket, even if streams on it are still held, and makes one attempt at a new one.
@@ -101,9 +118,11 @@ impl Connection {
 
     pub(super) fn channel(&self) -> Result<Channel, Error> {
         self.check_process()?;
-        self.channel.clone().ok_or_else(|| {
-            Error::Connection(format!("the connection to the server {} was lost", self.address()))
-        })
+        self.channel.clone().ok_or_else(|| self.lost())
+    }
+
+    fn lost(&self) -> Error {
+        Error::Connection(format!("the connection to the server {} was lost", self.address()))
     }
 
     /// Drives the connection until `call` completes, the deadline passes or the owner interrupts.
@@ -112,7 +131,8 @@ impl Connection {
         deadline: Duration,
         call: impl Future<Output = T>,
     ) -> Result<T, Error> {
-        let runtime = self.runtime.as_ref().filter(|_| !self.is_inherited()).ok_or_else(forked)?;
+        self.check_process()?;
+        let runtime = self.runtime.as_ref().ok_or_else(|| self.lost())?;
         // Slices are counted in place of the clock, which runs on while a process is suspended.
         let (mut call, mut waited) = (pin!(call), Duration::ZERO);
         let interval = match self.interrupted {

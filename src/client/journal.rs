@@ -2,15 +2,13 @@
 
 use bytes::Bytes;
 
-use crate::env::{Episode, PoolSpec, Reset, snapshot_bytes};
+use crate::env::{Episode, PoolSpec, Reset, snapshot};
 use crate::wire::proto::{self, play_request::Request};
 
 /// Snapshots are at least this many steps apart, so that they cost little of the time.
 const STEPS_BETWEEN_SNAPSHOTS: u64 = 1024;
 /// What any change weighs at least, for its place in the list.
 const CHANGE_MIN_BYTES: u64 = 32;
-/// A snapshot is taken in parts so small that even a full server grants them.
-const PART_BYTES: u64 = 120 << 10;
 
 /// A request that changes a pool, without the pool's id and a sequence number.
 pub enum Change {
@@ -64,39 +62,27 @@ impl Journal {
     }
 
     pub fn record(&mut self, change: Change) {
-        let own_bytes = match &change {
-            Change::Step(_) => 0,
-            // It is as good as a snapshot.
-            Change::Restore { indices, .. } if indices.is_empty() => {
-                self.changes.clear();
-                self.bytes = 0;
-                0
-            }
-            other => other.request(String::new(), 0).encoded_len() as u64,
-        };
-        self.bytes += self.step_bytes + own_bytes;
+        self.bytes += self.step_bytes;
+        if !matches!(change, Change::Step(_)) {
+            self.bytes += change.request(String::new(), 0).encoded_len() as u64;
+        }
         self.changes.push(change);
     }
 
-    /// The envs of each part of a snapshot, once the changes take more room than it would. That
+    /// Takes back all changes but the first `count`.
+    pub fn truncate(&mut self, count: usize) {
+        self.changes.truncate(count);
+    }
+
+    /// Whether the changes take more room than a snapshot of these episodes would. Taking one then
     /// bounds the journal, and keeps snapshots to about a byte an env-step at any size of board.
-    pub fn due_snapshot(&mut self, spec: &PoolSpec, episodes: &[Episode]) -> Option<Vec<Vec<i64>>> {
+    pub fn is_snapshot_due(&mut self, spec: &PoolSpec, episodes: &[Episode]) -> bool {
         if self.bytes < self.quiet_bytes {
-            return None;
+            return false;
         }
-        let settings_bytes = spec.settings_json.len() as u64;
-        let (mut parts, mut room, mut total) = (Vec::<Vec<i64>>::new(), 0, 0);
-        for (index, episode) in (0..).zip(episodes) {
-            let bytes = snapshot_bytes(&episode.board);
-            if bytes > room {
-                parts.push(Vec::new());
-                (room, total) = (PART_BYTES.max(settings_bytes), total + settings_bytes);
-            }
-            parts.last_mut()?.push(index);
-            (room, total) = (room.saturating_sub(bytes), total + bytes);
-        }
-        self.quiet_bytes = total.max(STEPS_BETWEEN_SNAPSHOTS * self.step_bytes);
-        (self.bytes >= total).then_some(parts)
+        let snapshot_bytes = snapshot::bytes(spec, episodes.iter());
+        self.quiet_bytes = snapshot_bytes.max(STEPS_BETWEEN_SNAPSHOTS * self.step_bytes);
+        self.bytes >= snapshot_bytes
     }
 
     /// Whether a snapshot has been due for so long that the journal must not grow any further.
@@ -104,16 +90,11 @@ impl Journal {
         self.bytes >= 8 * self.quiet_bytes
     }
 
-    /// Replaces all changes by the parts of a snapshot.
-    pub fn start_over(&mut self, parts: impl IntoIterator<Item = (Vec<i64>, Bytes)>) {
-        self.changes.clear();
+    /// Forgets all but the last `count` changes, which are restores that together set every env.
+    pub fn start_over(&mut self, count: usize) {
         // A pool takes a restore of some of its envs only after a reset.
-        self.changes.push(Change::Reset(Reset::default()));
-        self.changes.extend(parts.into_iter().map(|(indices, snapshot)| Change::Restore {
-            snapshots: vec![snapshot],
-            indices,
-            seed: None,
-        }));
+        let forgotten = ..self.changes.len() - count;
+        self.changes.splice(forgotten, [Change::Reset(Reset::default())]);
         self.bytes = 0;
     }
 }

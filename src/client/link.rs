@@ -9,9 +9,10 @@ use bytes::Bytes;
 
 use super::Connection;
 use super::journal::{Change, Journal};
-use super::patience::Patience;
+use super::parts;
 use super::play::{Answer, Play};
-use crate::env::{Episode, Error, PoolSpec};
+use super::retry::Retry;
+use crate::env::{Episode, Error, PoolSpec, snapshot};
 use crate::wire::proto::env_service_client::EnvServiceClient;
 use crate::wire::proto::{self, play_request::Request, play_response::Response};
 
@@ -39,14 +40,13 @@ pub struct Link {
 /// What is asked of the pool.
 pub enum Ask {
     Change(Change),
-    /// No indices means all.
     Snapshot(Vec<i64>),
 }
 
 impl Link {
-    /// Creates the pool. This is not tried twice, so that a wrong address fails soon.
+    /// Creates the pool.
     pub fn open(connection: Connection, spec: &PoolSpec) -> Result<Self, Error> {
-        let recoverable = !connection.recovery().is_zero();
+        let recoverable = !connection.target().recovery.is_zero();
         let mut link = Self {
             play: None,
             connection,
@@ -58,9 +58,13 @@ impl Link {
             sequence: 1,
             journal: Journal::new(spec),
         };
-        let mut play = Play::open(&link.connection)?;
-        link.create_pool(&mut play)?;
-        link.play = Some(play);
+        let (mut retry, under_way) = (Retry::default(), link.connection.target().under_way);
+        let mut opened = link.open_stream();
+        while let Err(failure) = opened {
+            retry.wait_to_start(failure, under_way, &link.connection)?;
+            opened = link.resume();
+        }
+        link.play = opened.ok();
         Ok(link)
     }
 
@@ -83,51 +87,96 @@ impl Link {
         response
     }
 
-    pub fn snapshot(&mut self, indices: Vec<i64>) -> Result<Bytes, Error> {
-        let ask = Ask::Snapshot(indices);
-        self.send(&ask)?;
-        let Response::Snapshot(response) = self.recv(ask)? else { return Err(Error::bad_reply()) };
-        Ok(response.snapshot)
-    }
-
-    /// Swaps the journal's changes for a snapshot, if one is due. `episodes` are the pool's.
-    pub fn bound_journal(&mut self, spec: &PoolSpec, episodes: &[Episode]) -> Result<(), Error> {
-        let Some(parts) = self.journal.due_snapshot(spec, episodes) else { return Ok(()) };
-        let snapshots: Result<Vec<_>, _> =
-            parts.iter().map(|indices| self.snapshot(indices.clone())).collect();
-        match snapshots {
-            Ok(snapshots) => self.journal.start_over(parts.into_iter().zip(snapshots)),
-            // A full server may have room by the next step.
-            Err(Error::TooLarge(_)) if !self.journal.is_overdue() => {}
-            Err(error) => return Err(error),
+    /// Applies all of these changes or, after an error, none. Only with recovery can the earlier
+    /// ones be taken back. `sets_all` says that they are restores of every env.
+    pub fn apply(&mut self, changes: Vec<Change>, sets_all: bool) -> Result<(), Error> {
+        let (before, count) = (self.journal.changes().len(), changes.len());
+        for (index, change) in changes.into_iter().enumerate() {
+            if let Err(error) = self.ask(Ask::Change(change)) {
+                if index > 0 {
+                    self.journal.truncate(before);
+                    (self.play, self.in_step) = (None, false);
+                }
+                return Err(error);
+            }
+        }
+        if sets_all && self.is_recoverable() {
+            self.journal.start_over(count);
         }
         Ok(())
     }
 
+    /// Whether the last failure left the server's pool in a state that cannot be undone.
+    pub fn is_broken(&self) -> bool {
+        !self.in_step && !self.is_recoverable()
+    }
+
+    fn is_recoverable(&self) -> bool {
+        self.create.recoverable
+    }
+
+    /// Snapshots of these envs, in parts, each with its indices. `episodes` are the pool's.
+    pub fn snapshots(
+        &mut self,
+        spec: &PoolSpec,
+        episodes: &[Episode],
+        indices: &[usize],
+    ) -> Result<Vec<(Vec<i64>, Bytes)>, Error> {
+        let env_bytes = indices.iter().map(|&index| snapshot::env_bytes(&episodes[index].board));
+        // The wire would take no indices for all.
+        let parts = parts::split(spec, env_bytes).into_iter().filter(|part| !part.is_empty());
+        let take = |part: std::ops::Range<usize>| {
+            let indices: Vec<_> = indices[part].iter().map(|&index| index as i64).collect();
+            match self.ask(Ask::Snapshot(indices.clone()))? {
+                Response::Snapshot(response) => Ok((indices, response.snapshot)),
+                _ => Err(Error::Incompatible),
+            }
+        };
+        parts.map(take).collect()
+    }
+
+    /// Swaps the journal's changes for a snapshot, if one is due.
+    pub fn bound_journal(&mut self, spec: &PoolSpec, episodes: &[Episode]) -> Result<(), Error> {
+        if !self.journal.is_snapshot_due(spec, episodes) {
+            return Ok(());
+        }
+        let parts = match self.snapshots(spec, episodes, &spec.check_indices(None)?) {
+            // A full server may have room by the next step, and a long snake may have died.
+            Err(Error::Busy(_) | Error::TooLarge(_)) if !self.journal.is_overdue() => return Ok(()),
+            parts => parts?,
+        };
+        let count = parts.len();
+        for (indices, snapshot) in parts {
+            self.journal.record(Change::Restore { snapshots: vec![snapshot], indices, seed: None });
+        }
+        self.journal.start_over(count);
+        Ok(())
+    }
+
+    pub fn ask(&mut self, ask: Ask) -> Result<Response, Error> {
+        self.send(&ask)?;
+        self.recv(ask)
+    }
+
     fn persist(&mut self, ask: &Ask) -> Result<Response, Error> {
-        let mut patience = Patience::default();
-        // Only a full server refuses a step that has passed our own checks. And once an attempt
-        // has failed, a refusal no longer shows that the request was not applied.
-        let mut must_get_through = matches!(ask, Ask::Change(Change::Step(_)));
+        let mut retry = Retry::default();
+        // A step must not fail for a neighbour's sake. And once an attempt has failed, a refusal
+        // no longer shows that the request was not applied.
+        let mut waits_for_room = matches!(ask, Ask::Change(Change::Step(_)));
         loop {
             let failure = match self.attempt(ask) {
                 Ok(Err(lost @ Error::NotFound(_))) | Err(lost @ Error::NotFound(_)) => {
                     (self.pool_id, self.in_step) = (None, false);
                     lost
                 }
-                Ok(Err(full @ Error::TooLarge(_))) if must_get_through => full,
+                Ok(Err(full @ Error::Busy(_))) if waits_for_room => full,
                 Ok(answer) => return answer,
                 Err(failure) => failure,
             };
-            (self.play, must_get_through) = (None, matches!(ask, Ask::Change(_)));
-            let borne = match failure {
-                Error::Connection(_) | Error::NotFound(_) | Error::TooLarge(_) => {
-                    patience.bear(failure, &self.connection)
-                }
-                lasting => Err(lasting),
-            };
+            (self.play, waits_for_room) = (None, true);
             // The server may or may not have applied it.
-            borne.inspect_err(|_| self.in_step &= matches!(ask, Ask::Snapshot(_)))?;
+            (retry.wait(failure, &self.connection))
+                .inspect_err(|_| self.in_step &= matches!(ask, Ask::Snapshot(_)))?;
         }
     }
 
@@ -142,7 +191,7 @@ impl Link {
         };
         match play.recv(self.deadline, &self.connection) {
             // A request that is too large to read ends the stream, and changes nothing.
-            Err(refusal @ Error::TooLarge(_)) => {
+            Err(refusal @ (Error::TooLarge(_) | Error::Busy(_))) => {
                 self.play = None;
                 Ok(Err(refusal))
             }
@@ -150,9 +199,13 @@ impl Link {
         }
     }
 
-    /// A new stream, to a pool that is in step.
     fn resume(&mut self) -> Result<Play, Error> {
         self.connection.reconnect()?;
+        self.open_stream()
+    }
+
+    /// A new stream, to a pool that is in step.
+    fn open_stream(&mut self) -> Result<Play, Error> {
         let mut play = Play::open(&self.connection)?;
         if self.pool_id.is_none() {
             self.create_pool(&mut play)?;
@@ -176,10 +229,11 @@ impl Link {
     fn create_pool(&mut self, play: &mut Play) -> Result<(), Error> {
         play.send([Request::Create(self.create.clone())], &self.connection)?;
         let Response::Create(created) = play.recv(self.deadline, &self.connection)?? else {
-            return Err(Error::bad_reply());
+            return Err(Error::Incompatible);
         };
         self.pool_id = Some(created.pool_id);
-        Ok(())
+        // An older server drops a setting that it does not know.
+        if created.settings == self.create.settings { Ok(()) } else { Err(Error::Incompatible) }
     }
 
     fn request(&self, ask: &Ask) -> Request {

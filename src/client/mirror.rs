@@ -3,12 +3,12 @@
 //! While a step is with the server, the copy makes the moves that it expects and draws them. The
 //! server's changes then confirm each move and supply all else: endings, apples and new episodes.
 
-use crate::env::{
-    Driver, Episode, Finals, FinalsRecorder, PoolSpec, Recorder, Reset, Rows, SavedEnv, Step,
-    Workers, advance_envs, step_envs,
-};
+use crate::env::changes::ChangeReader;
+use crate::env::recorder::{FinalsRecorder, Recorder};
+use crate::env::snapshot::SavedEnv;
+use crate::env::stepping::{Driver, advance_envs, step_envs};
+use crate::env::{Changes, Episode, Finals, PoolSpec, Reset, Rows, Step, Workers};
 use crate::game::Outcome;
-use crate::wire::{ChangeReader, proto};
 
 pub struct Mirror {
     pub spec: PoolSpec,
@@ -25,7 +25,7 @@ impl Mirror {
     }
 
     /// `None` if the changes do not fit.
-    pub fn apply_reset(&mut self, reset: &Reset, changes: &proto::Changes) -> Option<()> {
+    pub fn apply_reset(&mut self, reset: &Reset, changes: &Changes) -> Option<()> {
         let mut reader = ChangeReader::new(&self.spec.config, changes, &[]);
         for (index, _) in reset.seeds(self.spec.num_envs) {
             reader.start(self.episodes.get_mut(index)?);
@@ -54,7 +54,7 @@ impl Mirror {
     }
 
     /// `None` if the changes do not fit.
-    pub fn confirm_step(&mut self, changes: &proto::Changes, rows: Rows) -> Option<Finals> {
+    pub fn confirm_step(&mut self, changes: &Changes, rows: Rows) -> Option<Finals> {
         let spec = &self.spec;
         let mut reader = ChangeReader::new(&spec.config, changes, &self.expected);
         let ends = FinalsRecorder::new(spec, 0);

@@ -51,7 +51,7 @@ impl Play {
     pub fn recv(&mut self, deadline: Duration, connection: &Connection) -> Result<Answer, Error> {
         let message = connection.wait(deadline, self.poll.wait(self.responses.message()))??;
         let ended = || Error::Connection("the server ended the stream".into());
-        match message.ok_or_else(ended)?.response.ok_or_else(Error::bad_reply)? {
+        match message.ok_or_else(ended)?.response.ok_or(Error::Incompatible)? {
             Response::Refusal(refusal) => Ok(Err(refusal.into())),
             response => Ok(Ok(response)),
         }

@@ -1,12 +1,15 @@
 use bytes::Bytes;
 
-use super::Connection;
 use super::journal::Change;
 use super::link::{Ask, Link};
 use super::mirror::Mirror;
+use super::{Connection, parts};
+use crate::env::changes::CELL_BYTES;
+use crate::env::phase::Phase;
+use crate::env::reset::reserve_apples;
+use crate::env::snapshot::{self, CheckedRestore};
 use crate::env::{
-    Episode, Error, Finals, Pool, PoolSpec, Reset, Restore, Rows, Workers, empty_snapshot,
-    fresh_seed,
+    Episode, Error, Finals, Pool, PoolSpec, Reset, Restore, Rows, Workers, check_memory, fresh_seed,
 };
 use crate::wire::proto::play_response::Response;
 
@@ -20,18 +23,11 @@ pub struct RemotePool {
     phase: Phase,
 }
 
-enum Phase {
-    /// No env has had an episode.
-    New,
-    /// Only a reset or a restore of every env may follow, for this reason.
-    Unready(Error),
-    Ready,
-    /// These actions have been sent.
-    Stepping(Bytes),
-}
-
 impl RemotePool {
     /// `threads` is how many may draw observations here; `None` means one a core.
+    ///
+    /// # Errors
+    /// If the envs do not fit in this process, or the server refuses them or stays lost.
     pub fn new(
         connection: Connection,
         spec: PoolSpec,
@@ -43,53 +39,68 @@ impl RemotePool {
         Ok(Self { link, mirror: Mirror::new(spec, workers), phase: Phase::New })
     }
 
-    fn check_ready(&self) -> Result<(), Error> {
-        match &self.phase {
-            Phase::New => Err(Error::not_started()),
-            Phase::Unready(error) => Err(error.clone()),
-            Phase::Ready => Ok(()),
-            Phase::Stepping(_) => Err(Error::step_in_flight()),
+    /// Makes way for a reset or a restore. A step in flight is finished first, and only the server
+    /// needs its result, since every env is about to be set.
+    fn prepare_start(&mut self) -> Result<(), Error> {
+        if let Ok(actions) = self.phase.sent_actions() {
+            let stepped = self.link.recv(Ask::Change(Change::Step(actions)));
+            self.phase = needs_reset("a step was dropped");
+            stepped?;
         }
+        self.link.bound_journal(&self.mirror.spec, &self.mirror.episodes)
     }
 
-    /// A reset or a restore of every env cures a pool that needs it.
-    fn check_start(&self, partial: bool) -> Result<(), Error> {
-        match self.phase {
-            Phase::New | Phase::Unready(_) if !partial => Ok(()),
-            _ => self.check_ready(),
-        }
-    }
-
-    fn begin(&mut self, change: &Ask) -> Result<(), Error> {
-        self.link.bound_journal(&self.mirror.spec, &self.mirror.episodes)?;
-        self.link.send(change)
-    }
-
-    /// Waits for the response to a change, and applies it to the mirror.
-    fn finish<T>(
-        &mut self,
-        change: Ask,
-        apply: impl FnOnce(&mut Mirror, Response) -> Option<T>,
-    ) -> Result<T, Error> {
-        let result = (self.link.recv(change))
-            .and_then(|response| apply(&mut self.mirror, response).ok_or_else(Error::bad_reply));
+    /// Moves on to the phase that follows a change with this result.
+    fn settle<T>(&mut self, result: Result<T, Error>) -> Result<T, Error> {
         self.phase = match (&result, &self.phase) {
             (Ok(_), _) => Phase::Ready,
             (Err(_), Phase::New) => Phase::New,
             (Err(Error::Interrupted), _) => needs_reset("a call was interrupted"),
-            (Err(lost @ (Error::Connection(_) | Error::NotFound(_) | Error::Denied(_))), _) => {
-                Phase::Unready(lost.clone())
-            }
+            (
+                Err(
+                    lost @ (Error::Connection(_)
+                    | Error::NotFound(_)
+                    | Error::Denied(_)
+                    | Error::Incompatible),
+                ),
+                _,
+            ) => Phase::Broken(lost.clone()),
             // The mirror has moved already.
             (Err(_), Phase::Stepping(_)) => needs_reset("a step failed"),
+            (Err(_), _) if self.link.is_broken() => needs_reset("a call failed halfway"),
             (Err(_refused), _) => return result,
         };
         result
     }
+
+    /// The requests that make a restore. One that fits in a single part goes as it is.
+    fn restore_changes(
+        &self,
+        restore: Restore,
+        checked: &CheckedRestore,
+    ) -> Result<Vec<Change>, Error> {
+        let (spec, seed, targets) = (self.spec(), restore.seed, &checked.targets);
+        let snapshots_bytes: usize = restore.snapshots.iter().map(|snapshot| snapshot.len()).sum();
+        let indices = restore.indices.unwrap_or_default();
+        if parts::fits(snapshots_bytes + size_of_val(indices)) {
+            let snapshots = restore.snapshots.iter().copied().map(Bytes::copy_from_slice).collect();
+            return Ok(vec![Change::Restore { snapshots, indices: indices.into(), seed }]);
+        }
+        let env_bytes = targets.iter().map(|(_, saved)| saved.bytes());
+        check_memory(2 * env_bytes.clone().sum::<u64>(), "these saved envs", "restore fewer")?;
+        let part = |part: std::ops::Range<usize>| {
+            let indices = targets[part.clone()].iter().map(|&(index, _)| index as i64).collect();
+            let snapshots = vec![snapshot::extract(spec, &targets[part])?.into()];
+            Ok(Change::Restore { snapshots, indices, seed })
+        };
+        // The server takes a restore of some envs only after a reset.
+        let first = (targets.len() == spec.num_envs).then(|| Ok(Change::Reset(Reset::default())));
+        first.into_iter().chain(parts::split(spec, env_bytes).into_iter().map(part)).collect()
+    }
 }
 
 fn needs_reset(cause: &str) -> Phase {
-    Phase::Unready(Error::NeedsReset(format!("{cause}; reset every env")))
+    Phase::Broken(Error::NeedsReset(format!("{cause}; reset every env")))
 }
 
 impl Pool for RemotePool {
@@ -98,71 +109,80 @@ impl Pool for RemotePool {
     }
 
     fn reset(&mut self, reset: &Reset, rows: Rows) -> Result<(), Error> {
-        self.check_start(reset.is_partial(self.spec().num_envs))?;
+        let num_envs = self.spec().num_envs;
+        self.phase.check_start(reset.count(num_envs), num_envs)?;
+        let checked = reset.check(self.spec())?;
+        reserve_apples(&mut self.mirror.episodes, checked.apples())?;
+        // The reply lists each apple, and is held twice while it is decoded.
+        if let apples @ 1.. = checked.apples().map(|(_, count)| u64::from(count)).sum::<u64>() {
+            check_memory(2 * CELL_BYTES * apples, "these apples", "give fewer")?;
+        }
+        self.prepare_start()?;
         // A missing first seed is drawn here, so that the reset can be replayed.
         let seed = reset.seed.or_else(|| matches!(self.phase, Phase::New).then(fresh_seed));
-        let change = Ask::Change(Change::Reset(Reset { seed, ..reset.clone() }));
-        self.begin(&change)?;
-        self.finish(change, |mirror, response| match response {
-            Response::Reset(response) => mirror.apply_reset(reset, &response.changes?),
-            _ => None,
-        })?;
+        let response = self.link.ask(Ask::Change(Change::Reset(Reset { seed, ..reset.clone() })));
+        let applied = response.and_then(|response| {
+            let Response::Reset(response) = response else { return Err(Error::Incompatible) };
+            let changes = response.changes.unwrap_or_default().into();
+            self.mirror.apply_reset(reset, &changes).ok_or(Error::Incompatible)
+        });
+        self.settle(applied)?;
         self.observe(rows)
     }
 
     fn send(&mut self, actions: &[u8]) -> Result<(), Error> {
-        self.check_ready()?;
+        self.phase.check_ready()?;
         self.spec().check_step(actions, self.mirror.episodes.iter())?;
+        self.link.bound_journal(&self.mirror.spec, &self.mirror.episodes)?;
         let actions = Bytes::copy_from_slice(actions);
-        self.begin(&Ask::Change(Change::Step(actions.clone())))?;
+        self.link.send(&Ask::Change(Change::Step(actions.clone())))?;
         self.phase = Phase::Stepping(actions);
         Ok(())
     }
 
     fn recv(&mut self, mut rows: Rows) -> Result<Finals, Error> {
-        let Phase::Stepping(actions) = &self.phase else { return Err(Error::no_step_in_flight()) };
-        self.mirror.anticipate_step(actions, rows.reborrow());
-        self.finish(Ask::Change(Change::Step(actions.clone())), |mirror, response| match response {
-            Response::Step(response) => mirror.confirm_step(&response.changes?, rows),
-            _ => None,
-        })
+        let actions = self.phase.sent_actions()?;
+        self.mirror.anticipate_step(&actions, rows.reborrow());
+        let confirmed = self.link.recv(Ask::Change(Change::Step(actions))).and_then(|response| {
+            let Response::Step(response) = response else { return Err(Error::Incompatible) };
+            let changes = response.changes.unwrap_or_default().into();
+            self.mirror.confirm_step(&changes, rows).ok_or(Error::Incompatible)
+        });
+        self.settle(confirmed)
     }
 
     fn observe(&mut self, rows: Rows) -> Result<(), Error> {
-        self.check_ready()?;
+        self.phase.check_ready()?;
         self.mirror.observe(rows);
         Ok(())
     }
 
     fn snapshot(&mut self, indices: Option<&[i64]>) -> Result<Vec<u8>, Error> {
-        self.check_ready()?;
-        if indices == Some(&[]) {
-            // The wire would take that for all.
-            return Ok(empty_snapshot(self.spec()));
-        }
-        self.link.snapshot(indices.unwrap_or_default().into()).map(Vec::from)
+        self.phase.check_ready()?;
+        let Mirror { spec, episodes, .. } = &self.mirror;
+        let indices = spec.check_indices(indices)?;
+        let bytes = snapshot::bytes(spec, indices.iter().map(|&index| &episodes[index]));
+        check_memory(2 * bytes, "these saved envs", "save fewer at a time")?;
+        let parts = self.link.snapshots(spec, episodes, &indices)?;
+        snapshot::join(spec, &Vec::from_iter(parts.into_iter().map(|(_, part)| part)))
     }
 
     fn restore(&mut self, restore: Restore) -> Result<(), Error> {
-        let targets = restore.resolve(self.spec())?;
-        self.check_start(targets.len() < self.spec().num_envs)?;
-        if targets.is_empty() {
+        let (checked, num_envs) = (restore.check(self.spec())?, self.spec().num_envs);
+        self.phase.check_start(checked.targets.len(), num_envs)?;
+        if checked.targets.is_empty() {
             return Ok(());
         }
-        let change = Ask::Change(Change::Restore {
-            snapshots: restore.snapshots.iter().copied().map(Bytes::copy_from_slice).collect(),
-            indices: restore.indices.unwrap_or_default().into(),
-            seed: restore.seed,
-        });
-        self.begin(&change)?;
-        self.finish(change, |mirror, response| match response {
-            Response::Restore(_) => mirror.apply_restore(&targets),
-            _ => None,
-        })
+        reserve_apples(&mut self.mirror.episodes, checked.apples())?;
+        let changes = self.restore_changes(restore, &checked)?;
+        self.prepare_start()?;
+        let applied = (self.link.apply(changes, checked.targets.len() == num_envs))
+            .and_then(|()| self.mirror.apply_restore(&checked.targets).ok_or(Error::Incompatible));
+        self.settle(applied)
     }
 
     fn episode(&self, index: usize) -> Result<&Episode, Error> {
-        self.check_ready()?;
+        self.phase.check_ready()?;
         Ok(&self.mirror.episodes[self.spec().check_index("an index", index as i64)?])
     }
 }

@@ -1,15 +1,22 @@
+use tonic::Streaming;
+
 use super::Connection;
 use super::connection::CALL_DEADLINE;
-use super::patience::Patience;
+use super::retry::Retry;
 use crate::agents::AgentKind;
 use crate::env::Error;
 use crate::run::{Part, Plan};
 use crate::wire::RESPONSE_MAX_BYTES;
 use crate::wire::proto::{self, run_service_client::RunServiceClient};
 
+type Responses = Streaming<proto::RunResponse>;
+
 impl Connection {
-    /// [`Plan::play`] on the server. A part may be empty. When `sink` fails, the server stops.
-    /// If the server is lost, the run goes on from its first missing episode.
+    /// [`Plan::play`] on the server. A part may be empty. If the server is lost, the run goes on
+    /// from its first missing episode.
+    ///
+    /// # Errors
+    /// If the server refuses the run or stays lost, or if `sink` fails, which stops the server.
     pub fn run<E: From<Error>>(
         mut self,
         plan: &Plan,
@@ -18,44 +25,32 @@ impl Connection {
         mut sink: impl FnMut(Part) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut rest, mut responses) = (plan.clone(), None);
-        let mut patience = Patience::default();
+        let (mut retry, mut under_way) = (Retry::default(), self.target().under_way);
+        let mut is_lost = false;
         while rest.count() > 0 {
             let mut next_part = || {
                 let responses = match &mut responses {
                     Some(responses) => responses,
                     None => {
-                        if patience.has_begun() {
+                        if is_lost {
                             self.reconnect()?;
                         }
-                        let mut client = RunServiceClient::new(self.channel()?)
-                            .max_decoding_message_size(RESPONSE_MAX_BYTES);
-                        let call = client.run(proto::RunRequest::new(&rest, agent, keep_records));
-                        responses.insert(self.wait(CALL_DEADLINE, call)??.into_inner())
+                        let request = proto::RunRequest::new(&rest, agent, keep_records);
+                        responses.insert(self.start_run(request)?)
                     }
                 };
-                let response = self.wait(CALL_DEADLINE, responses.message())??;
-                let early = || Error::Connection("the server ended the run early".into());
-                let fits = |part: &Part| {
-                    part.first_episode == rest.episodes.start
-                        && part.totals.episodes() <= rest.count()
-                };
-                response.ok_or_else(early)?.part().filter(fits).ok_or_else(Error::bad_reply)
+                self.next_part(responses, &rest)
             };
             match next_part() {
                 Ok(part) => {
-                    patience = Patience::default();
+                    (retry, under_way) = (Retry::default(), true);
                     rest.episodes.start += part.totals.episodes();
                     sink(part)?;
                 }
-                // The server may not have noticed yet that our earlier call is gone.
-                Err(full @ Error::TooLarge(_)) if patience.has_begun() => {
-                    patience.bear(full, &self)?
+                Err(failure) => {
+                    (responses, is_lost) = (None, true);
+                    retry.wait_to_start(failure, under_way, &self)?;
                 }
-                Err(lost @ Error::Connection(_)) => {
-                    responses = None;
-                    patience.bear(lost, &self)?;
-                }
-                Err(refusal) => return Err(refusal.into()),
             }
         }
         // The server has freed the run's place by its last response, and the caller may ask again.
@@ -63,5 +58,23 @@ impl Connection {
             && let Ok(Some(_)) = self.wait(CALL_DEADLINE, responses.message())?
         {}
         Ok(())
+    }
+
+    fn start_run(&self, request: proto::RunRequest) -> Result<Responses, Error> {
+        let mut client =
+            RunServiceClient::new(self.channel()?).max_decoding_message_size(RESPONSE_MAX_BYTES);
+        Ok(self.wait(CALL_DEADLINE, client.run(request))??.into_inner())
+    }
+
+    fn next_part(&self, responses: &mut Responses, rest: &Plan) -> Result<Part, Error> {
+        let response = self.wait(CALL_DEADLINE, responses.message())??;
+        let response =
+            response.ok_or_else(|| Error::Connection("the server ended the run early".into()))?;
+        // A server of another release may number the seeds in another way.
+        let has_our_seeds = response.first_seed == Some(rest.seed_of(rest.episodes.start));
+        let fits = |part: &Part| {
+            part.first_episode == rest.episodes.start && part.totals.episodes() <= rest.count()
+        };
+        response.part().filter(|part| has_our_seeds && fits(part)).ok_or(Error::Incompatible)
     }
 }

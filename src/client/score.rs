@@ -1,6 +1,6 @@
 use super::Connection;
 use super::connection::CALL_DEADLINE;
-use super::patience::Patience;
+use super::retry::Retry;
 use crate::env::Error;
 use crate::script::{Entry, Scorer, Verdict};
 use crate::wire::RESPONSE_MAX_BYTES;
@@ -13,6 +13,9 @@ impl Connection {
     }
 
     /// [`Scorer::score_batch`] on the server, in one request. Threads may share a connection for this.
+    ///
+    /// # Errors
+    /// If the server refuses the request, or stays lost or full for the recovery time.
     pub fn score(&self, scorer: &Scorer, entries: Vec<Entry>) -> Result<Vec<Verdict>, Error> {
         let (mut verdicts, mut sent, mut messages) = (Vec::new(), Vec::new(), Vec::new());
         for (index, entry) in entries.into_iter().enumerate() {
@@ -27,17 +30,14 @@ impl Connection {
         let request = proto::ScoreRequest::new(scorer, messages);
         let mut client =
             ScoreServiceClient::new(self.channel()?).max_decoding_message_size(RESPONSE_MAX_BYTES);
-        let mut patience = Patience::default();
+        let mut retry = Retry::default();
         let results = loop {
             // The channel connects again by itself.
             let response = self.wait(CALL_DEADLINE, client.score(request.clone()));
             match response.and_then(|response| Ok(response?)) {
-                Err(lost @ Error::Connection(_)) => patience.bear(lost, self)?,
-                // Everybody comes back to a restarted server at once.
-                Err(full @ Error::TooLarge(_)) if patience.has_begun() => {
-                    patience.bear(full, self)?
-                }
-                response => break response?.into_inner().results,
+                Ok(response) => break response.into_inner().results,
+                // A full server is waited for too, since our own other threads may be filling it.
+                Err(failure) => retry.wait(failure, self)?,
             }
         };
         if !results
@@ -45,7 +45,7 @@ impl Connection {
             .map(|same| same[0].entry as usize)
             .eq(0..sent.len())
         {
-            return Err(Error::bad_reply());
+            return Err(Error::Incompatible);
         }
         for result in results {
             verdicts.push((sent[result.entry as usize], result.unpack()?));

@@ -28,6 +28,9 @@ pub struct Target {
     pub trusted_network: bool,
     /// How long to keep trying after the server is lost. Zero turns recovery off.
     pub recovery: Duration,
+    /// Whether the work is part of a job that is under way, perhaps in another process. Even its
+    /// first call then waits for a server that is restarting, or for its turn on one that is full.
+    pub under_way: bool,
 }
 
 impl Target {
@@ -53,7 +56,14 @@ impl Target {
 impl From<Address> for Target {
     fn from(address: Address) -> Self {
         let recovery = Self::DEFAULT_RECOVERY;
-        Self { address, token: None, tls_ca: None, trusted_network: false, recovery }
+        Self {
+            address,
+            token: None,
+            tls_ca: None,
+            trusted_network: false,
+            recovery,
+            under_way: false,
+        }
     }
 }
 

@@ -12,15 +12,21 @@ pub enum Error {
     /// The call does not fit the calls before it.
     #[error("{0}")]
     OutOfOrder(String),
-    /// The call needs more than a limit allows.
+    /// The call needs more than a limit allows, so another try would fail too.
     #[error("{0}")]
     TooLarge(String),
+    /// The server has no room for the call now. It may have when other calls have finished.
+    #[error("{0}")]
+    Busy(String),
     /// The pool is closed, or never existed.
     #[error("{0}")]
     NotFound(String),
-    /// The server cannot be reached, or its reply makes no sense.
+    /// The server cannot be reached, or the connection broke.
     #[error("{0}")]
     Connection(String),
+    /// The server's reply does not fit the request, so another try would fail too.
+    #[error("the server's reply does not fit the request; check that its version matches")]
+    Incompatible,
     /// A credential is missing or not accepted, so another try would fail too.
     #[error("{0}")]
     Denied(String),
@@ -47,5 +53,16 @@ pub(crate) fn within<T: TryFrom<i64>>(
             i64::MAX => format!("{name} must be at least {min}, not {value}"),
             _ => format!("{name} must be from {min} to {max}, not {value}"),
         })
+    })
+}
+
+/// Checks that this process can allocate `bytes` more, since Rust aborts when an allocation fails.
+///
+/// # Errors
+/// [`Error::TooLarge`], with a message that names `what` needs the memory and gives the `remedy`.
+pub fn check_memory(bytes: u64, what: &str, remedy: &str) -> Result<(), Error> {
+    crate::platform::can_allocate(bytes).then_some(()).ok_or_else(|| {
+        let mib = bytes.div_ceil(1 << 20);
+        Error::TooLarge(format!("{what} need {mib} MiB, which this process cannot get; {remedy}"))
     })
 }

@@ -13,43 +13,24 @@
 //! # Ok::<(), dummy_snake::env::Error>(())
 //! ```
 
-mod actions;
-mod apples;
-mod batch;
-mod config;
 mod episode;
 mod error;
-mod instance;
-mod local;
 mod observation;
 mod pool;
 mod random;
-mod recorder;
-mod rewards;
 mod settings;
-mod snapshot;
-mod spec;
-mod stepping;
-mod transcript;
-mod workers;
 
-pub use actions::Actions;
-pub use batch::{Batch, Finals, Rows};
-pub use config::{Apples, Config, LEVELS_MAX, Levels, RADIUS_MAX};
-pub use episode::{Episode, Info};
-pub use error::Error;
+pub use episode::{Env, Episode, Info, InfoColumn, InfoColumns, Step, Transcript};
 pub(crate) use error::within;
-pub use instance::{Env, Step};
-pub use local::LocalPool;
-pub use observation::{Dtype, Observation, Pixels};
-pub use pool::{Pool, Reset, Start};
+pub use error::{Error, check_memory};
+pub use observation::{Dtype, Observation, ObservationKind, Pixels};
+pub use pool::{
+    Autoreset, Batch, Changes, ENVS_MAX, Finals, LocalPool, Pool, PoolSpec, Reset, Restore, Rows,
+    Start, Workers,
+};
+pub(crate) use pool::{changes, phase, recorder, reset, snapshot, stepping};
 pub use random::{below, fresh_seed};
-pub(crate) use recorder::{ArrayRecorder, FinalsRecorder, Recorder};
-pub use rewards::Rewards;
-pub use settings::{ApplesSetting, ObservationKind, RewardsSetting, Settings};
-pub use snapshot::{Restore, snapshot_bytes};
-pub(crate) use snapshot::{SavedEnv, comparing_bytes, empty_snapshot};
-pub use spec::{Autoreset, ENVS_MAX, PoolSpec};
-pub(crate) use stepping::{Driver, advance_envs, step_envs};
-pub use transcript::Transcript;
-pub use workers::Workers;
+pub use settings::{
+    Actions, Apples, ApplesSetting, Config, LEVELS_MAX, Levels, RADIUS_MAX, Rewards,
+    RewardsSetting, Settings,
+};

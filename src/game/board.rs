@@ -19,6 +19,11 @@ pub struct Board {
     heading: Heading,
 }
 
+/// A snake that leaves the board or crosses itself, or an apple that is not on a free cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the snake and the apples do not fit the board")]
+pub struct ImpossibleState;
+
 impl Board {
     /// A board without apples, inside a wall `margin` cells thick.
     pub fn new(size: u16, margin: u16) -> Self {
@@ -171,8 +176,26 @@ impl Board {
     }
 
     /// Sets up a game in progress, with cells given by [`Grid::rank`] and `body` as the heading from
-    /// each cell of the snake to the next. If they make no game, the board is left at some other.
+    /// each cell of the snake to the next.
+    ///
+    /// # Errors
+    /// If the values describe no game. The board is then at second 0, without apples.
     pub fn rebuild(
+        &mut self,
+        tail: u32,
+        body: &[u8],
+        heading: Heading,
+        apples: impl Iterator<Item = u32>,
+        time: u64,
+    ) -> Result<(), ImpossibleState> {
+        self.lay_out(tail, body, heading, apples, time).ok_or_else(|| {
+            self.restart();
+            ImpossibleState
+        })
+    }
+
+    /// Stops at the first value that does not fit.
+    fn lay_out(
         &mut self,
         tail: u32,
         body: &[u8],
@@ -204,7 +227,14 @@ impl Board {
 
     /// Makes room for games that start with this many apples, so that they allocate nothing.
     pub fn reserve_apples(&mut self, count: u32) {
-        self.apple_log.reserve_exact(Self::apple_log_max(count));
+        let more = Self::apple_log_max(count).saturating_sub(self.apple_log.len());
+        self.apple_log.reserve_exact(more);
+    }
+
+    /// How much [`Self::reserve_apples`] would allocate.
+    pub fn reserve_apples_bytes(&self, count: u32) -> usize {
+        let spots = Self::apple_log_max(count);
+        if spots > self.apple_log.capacity() { spots * size_of::<Spot>() } else { 0 }
     }
 
     /// The heap memory of a board with room for this many apples.

@@ -12,7 +12,7 @@ pub enum Heading {
 }
 
 /// A change of heading. The values are the relative actions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum Turn {
     Straight,

@@ -1,9 +1,11 @@
 use std::num::NonZero;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Cell, Heading, Tile};
 
 /// A cell or a wall as an index into a [`Grid`]. Spots rise in reading order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Spot(pub u32);
 
 impl Spot {

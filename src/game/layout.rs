@@ -1,11 +1,13 @@
 use std::cell::RefCell;
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 pub const SIZE_MIN: u16 = 2;
 pub const SIZE_MAX: u16 = 1024;
 
 /// A place on the board, from `(1, 1)` at the top left.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Cell {
     pub row: u16,
     pub column: u16,

@@ -18,7 +18,7 @@ mod layout;
 mod state;
 mod tile;
 
-pub use board::Board;
+pub use board::{Board, ImpossibleState};
 pub use direction::{Heading, Turn};
 pub use ending::{Ending, Outcome};
 pub use grid::{Grid, Spot};

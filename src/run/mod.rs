@@ -18,6 +18,7 @@
 mod plan;
 mod play;
 mod rows;
+mod rows_file;
 mod statistics;
 mod summary;
 mod totals;
@@ -25,6 +26,7 @@ mod totals;
 pub use plan::{EPISODES_MAX, Plan};
 pub use play::{Part, Record};
 pub use rows::RowFormat;
+pub use rows_file::RowsFile;
 pub use statistics::Statistics;
 pub use summary::{Endings, Summary};
 pub use totals::{Tally, Totals};

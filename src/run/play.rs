@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::{Plan, Totals};
-use crate::agents::{Agent, AgentKind, Player};
+use crate::agents::{Agent, AgentKind, AnyAgent};
 use crate::env::Env;
 use crate::game::Ending;
 use crate::parallel;
@@ -54,9 +54,11 @@ impl Plan {
         });
         let work = |episodes: Range<u64>| {
             let (began, count) = (Instant::now(), episodes.end - episodes.start);
-            let part = match &mut Player::new(agent, &self.config) {
+            let part = match &mut AnyAgent::new(agent, &self.config) {
                 // Its own copy of the loop, since a call through a pointer would cost as much as the step.
-                Player::Random(random) => self.play_part(episodes, random, keep_records, &stopped),
+                AnyAgent::Random(random) => {
+                    self.play_part(episodes, random, keep_records, &stopped)
+                }
                 other => self.play_part(episodes, other.agent(), keep_records, &stopped),
             };
             let fitting = count as f64 * PART_DURATION.div_duration_f64(began.elapsed());

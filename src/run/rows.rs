@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{Plan, Record};
 use crate::game::Ending;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum RowFormat {
     Csv,

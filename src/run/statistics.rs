@@ -6,7 +6,8 @@ use super::Tally;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Statistics {
     pub mean: f64,
-    /// Half the width of the mean's 95% confidence interval, by Student's t. Needs two episodes.
+    /// Half the width of the mean's 95% confidence interval, by Student's t. It needs at least
+    /// two episodes, and is `None` if a run plays its levels more than once.
     pub ci95: Option<f64>,
     pub min: u64,
     pub p5: u64,
@@ -26,7 +27,8 @@ impl Statistics {
         [self.min, self.p5, self.p25, self.p50, self.p75, self.p95, self.p99, self.max]
     }
 
-    pub(super) fn new(tally: &Tally) -> Option<Self> {
+    /// There is an interval only if the values are `independent` draws.
+    pub(crate) fn new(tally: &Tally, independent: bool) -> Option<Self> {
         let count: u64 = tally.iter().map(|(_, count)| count).sum();
         let quantile = |percent: u32| {
             let mut seen = 0;
@@ -40,7 +42,7 @@ impl Statistics {
         let square = |(value, count): (u64, u64)| {
             (value as f64 - mean) * (value as f64 - mean) * count as f64
         };
-        let ci95 = (count > 1).then(|| {
+        let ci95 = (independent && count > 1).then(|| {
             let variance = tally.iter().map(square).sum::<f64>() / (count - 1) as f64;
             student_t_975(count - 1) * (variance / count as f64).sqrt()
         });

@@ -34,8 +34,9 @@ impl Summary {
     pub fn new(plan: &Plan, totals: &Totals) -> Self {
         let [running, wall, body, cleared, timeout] = totals.endings;
         let (episodes, steps) = (totals.episodes(), totals.steps.sum());
-        let (episode_steps, episode_apples) =
-            (Statistics::new(&totals.steps), Statistics::new(&totals.apples));
+        let no_level_repeats = plan.config.levels.is_none_or(|levels| episodes <= levels.count);
+        let [episode_steps, episode_apples] =
+            [&totals.steps, &totals.apples].map(|tally| Statistics::new(tally, no_level_repeats));
         let reward = plan.config.rewards.total(steps, totals.apples.sum(), wall + body, cleared);
         Self {
             seed: plan.seed,

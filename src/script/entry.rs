@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::score::Referee;
 use super::{
-    Game, GameReader, Notation, ParseError, ReadError, Score, Script, ScriptError, parse_script,
+    Game, GameReader, Lines, Notation, ParseError, ReadError, Score, Script, ScriptError,
+    parse_scripts,
 };
 use crate::game::{Layout, LayoutError};
 use crate::parallel;
@@ -41,7 +42,7 @@ impl From<ReadError> for EntryError {
 /// Something to score, read or not yet.
 #[derive(Clone, Debug)]
 pub enum Entry<'a> {
-    /// UTF-8: any number of games or, with a shared board, one script.
+    /// UTF-8: any number of games or, with a shared board, scripts.
     Text(Cow<'a, [u8]>),
     /// A script for the shared board, as one action a step.
     Actions(Cow<'a, [u8]>),
@@ -100,6 +101,8 @@ pub type Verdict = (usize, Result<Score, EntryError>);
 pub struct Scorer {
     pub board: Option<Layout>,
     pub notation: Notation,
+    /// How a text beside the shared board is split into scripts.
+    pub lines: Option<Lines>,
 }
 
 impl Scorer {
@@ -124,7 +127,9 @@ impl Scorer {
             Entry::Text(text) if self.board.is_none() => {
                 GameReader::new(&*text, self.notation).for_each(|game| each(playable(game)));
             }
-            Entry::Text(text) => each(playable(parse_script(&text, self.notation))),
+            Entry::Text(text) => {
+                parse_scripts(&text, self.notation, self.lines).map(playable).for_each(each);
+            }
             Entry::Actions(actions) => {
                 each(playable(Script::from_actions(&actions, self.notation)))
             }

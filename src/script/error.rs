@@ -13,7 +13,7 @@ impl Position {
     pub const START: Self = Self { line: 1, column: 1 };
 
     /// The place just past `text`, if it starts here.
-    pub(super) fn after(self, text: &[u8]) -> Self {
+    pub(crate) fn after(self, text: &[u8]) -> Self {
         let characters =
             |text: &[u8]| text.iter().filter(|&&byte| byte & 0xC0 != 0x80).count() as u64;
         match memchr::memrchr2(b'\n', b'\r', text) {

@@ -60,6 +60,15 @@ impl<'a> Lexer<'a> {
         self.end < self.text.len()
     }
 
+    /// The rest of the next line that has a word, from that word on.
+    pub fn line(&mut self) -> Option<&'a [u8]> {
+        self.has_word().then(|| {
+            self.start = self.end;
+            self.skip_while(|character| !is_line_end(character));
+            self.last()
+        })
+    }
+
     /// The next word, which is empty at the end of the text.
     #[inline(never)]
     pub fn word(&mut self) -> &'a [u8] {

@@ -12,6 +12,7 @@
 mod entry;
 mod error;
 mod lexer;
+mod lines;
 mod parser;
 mod quoting;
 mod reader;
@@ -21,6 +22,7 @@ mod turns;
 
 pub use entry::{BATCH_WEIGHT, Entry, EntryError, Playable, Scorer, Verdict};
 pub use error::{ParseError, Position};
+pub use lines::{Lines, parse_line, parse_scripts, script_lines};
 pub use parser::{Notation, parse_board, parse_game, parse_script};
 pub use quoting::{excerpt, printable};
 pub use reader::{GameReader, Pause};

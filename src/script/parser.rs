@@ -8,7 +8,10 @@ use super::{Game, Script, ScriptError, TURNS_MAX, turn_of_letter};
 use crate::game::{Cell, Layout, LayoutError, SIZE_MAX, SIZE_MIN};
 
 /// How a script is written. `D` is a right turn in one and down in another, so it is never guessed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::VariantArray,
+)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Notation {
     /// The judge's `X C`: after move X, turn left (L) or right (D or R)
@@ -40,27 +43,39 @@ pub fn parse_board(text: &[u8]) -> Result<Layout, ParseError> {
     })
 }
 
-/// Parses a script without its board. The count before its turns or moves is optional.
+/// Parses a script without its board, however many lines it has. The count before its turns or
+/// moves is optional.
 pub fn parse_script(text: &[u8], notation: Notation) -> Result<Script, ParseError> {
-    let script =
-        whole(text, "the script", |lexer| {
-            let mut ahead = lexer.clone();
-            match (ahead.number(), notation) {
-                (None, _) if ahead.last().is_empty() => {
-                    Err(ahead.fault("a script; write 0 for one that never turns"))
-                }
-                (None, Notation::Turns) => Err(ahead
-                    .fault(format!("a turn such as `3 D`, or the number of turns; {MOVES_HINT}"))),
-                (None, _) => moves(lexer, notation, None),
-                (Some(_), Notation::Turns)
-                    if ahead.word().first().is_some_and(u8::is_ascii_alphabetic) =>
-                {
-                    turns(lexer, None)
-                }
-                (Some(_), _) => counted_script(lexer, notation, None),
+    parse_uncounted(text, notation).map(|(script, _)| script)
+}
+
+/// The same, with the number of turns or moves if the text does not start with it.
+pub(super) fn parse_uncounted(
+    text: &[u8],
+    notation: Notation,
+) -> Result<(Script, Option<usize>), ParseError> {
+    let parsed = whole(text, "the script", |lexer| {
+        let mut ahead = lexer.clone();
+        match (ahead.number(), notation) {
+            (None, _) if ahead.last().is_empty() => {
+                Err(ahead.fault("a script; write 0 for one that never turns"))
             }
-        });
-    script.map_err(|mut error| {
+            (None, Notation::Turns) => {
+                let expected = "a turn such as `3 D`, or the number of turns";
+                Err(ahead.fault(format!("{expected}; {MOVES_HINT}")))
+            }
+            (None, _) => moves(lexer, notation, None).map(|(script, count)| (script, Some(count))),
+            (Some(_), Notation::Turns)
+                if ahead.word().first().is_some_and(u8::is_ascii_alphabetic) =>
+            {
+                let script = turns(lexer, None)?;
+                let count = script.turns().len();
+                Ok((script, Some(count)))
+            }
+            (Some(_), _) => Ok((counted_script(lexer, notation, None)?, None)),
+        }
+    });
+    parsed.map_err(|mut error| {
         if parse_game(text, notation).is_ok() {
             error.expected += "; this text is a whole game, so give no board with it";
         }
@@ -144,7 +159,7 @@ fn counted_script(
         refuse_grouped_digits(lexer)?;
         turns(lexer, Some(count))
     } else {
-        moves(lexer, notation, Some(count as usize))
+        moves(lexer, notation, Some(count as usize)).map(|(script, _)| script)
     };
     script.map_err(|fault| false_count(at_count, notation, layout).unwrap_or(fault))
 }
@@ -259,7 +274,11 @@ fn turns(lexer: &mut Lexer, count: Option<i64>) -> Result<Script, Fault> {
 }
 
 /// Reads `count` one-letter moves, or all that there are. Gaps between letters are optional.
-fn moves(lexer: &mut Lexer, notation: Notation, count: Option<usize>) -> Result<Script, Fault> {
+fn moves(
+    lexer: &mut Lexer,
+    notation: Notation,
+    count: Option<usize>,
+) -> Result<(Script, usize), Fault> {
     let (letters, allowed): (&[u8], _) = match notation {
         Notation::Absolute => (b"URDL", "U, R, D or L"),
         _ => (b"SLR", "S, L or R"),
@@ -282,5 +301,6 @@ fn moves(lexer: &mut Lexer, notation: Notation, count: Option<usize>) -> Result<
             );
         }
     }
-    Script::from_actions(&actions, notation).map_err(|error| lexer.fault(error.to_string()))
+    let script = Script::from_actions(&actions, notation);
+    Ok((script.map_err(|error| lexer.fault(error.to_string()))?, actions.len()))
 }

@@ -1,5 +1,7 @@
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Notation, Score, score};
 use crate::game::{Heading, Layout, Turn};
 
@@ -7,7 +9,7 @@ use crate::game::{Heading, Layout, Turn};
 pub const TURNS_MAX: usize = 10_000_000;
 
 /// The judge's `X C`: a turn made after move `after`, where 0 is before the first move.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TimedTurn {
     pub after: u32,
     pub turn: Turn,
@@ -51,7 +53,7 @@ pub enum ScriptError {
 }
 
 /// Left and right turns at rising times.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Script {
     turns: Vec<TimedTurn>,
 }

@@ -1,66 +1,51 @@
-//! The gRPC services, with health checks and reflection.
+//! The server. `net` accepts connections, `api` translates each protocol, `pools` does the work,
+//! and `limits` decides how much of it a client may ask for.
 
-mod access;
-mod budget;
-mod call;
-mod connection;
-mod dm_env_rpc;
-mod env_service;
-mod footprint;
-mod intake;
-mod lanes;
-mod leases;
+mod api;
 mod limits;
-mod listener;
+mod net;
 mod pools;
-mod process;
-mod quota;
-mod repeats;
-mod run_service;
-mod score_service;
-mod services;
-mod session;
-mod threads;
-mod turns;
+mod work;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
-use tonic_health::ServingStatus;
 
-pub use access::{Access, AccessFlags};
-pub use call::Activity;
-use lanes::Lanes;
-pub use limits::Limits;
-pub use listener::Listener;
-pub use process::prepare_process;
-pub use services::Services;
+pub use api::{Api, MetricsPage};
+pub use limits::{Limits, Peer};
+pub use net::{Access, AccessFlags, Listener};
+
+pub use crate::platform::process::prepare_process;
 
 pub type ServeError = Box<dyn std::error::Error + Send + Sync>;
 
-/// Serves until `shutdown` completes, and then drains. Connections get threads of the server's own.
+/// Serves until `shutdown` completes, and then lets open calls finish for the time that the limits
+/// allow. Connections get threads of the server's own.
+///
+/// # Errors
+/// If those threads cannot be started.
 pub async fn serve(
     listener: Listener,
     limits: Limits,
     shutdown: impl Future<Output = ()>,
 ) -> Result<(), ServeError> {
-    let services = Arc::new(Services::new(limits, listener.access).await?);
-    let (mut lanes, draining) = (Lanes::start(limits.lanes())?, watch::Sender::new(()));
-    let memory_max_mib = services.budget.memory_max_bytes() >> 20;
+    let api = Arc::new(Api::new(limits, listener.access).await?);
+    let (threads, draining) = (net::Threads::start(limits.threads())?, watch::Sender::new(()));
+    let memory_max_mib = api.budget.memory_max_bytes() >> 20;
     tracing::info!(address = %listener.address, memory_max_mib, "serving");
     let accepting = listener.socket.accept_each(|accepted| {
-        lanes.spawn(connection::serve(accepted, services.clone(), draining.subscribe()));
+        threads.spawn(|load| net::serve(accepted, api.clone(), load, draining.subscribe()));
     });
     tokio::select! {
         () = shutdown => {}
         never = accepting => match never {},
-        never = services.tidy() => match never {},
+        never = api.expire_leases() => match never {},
     }
-    tracing::info!(connections = draining.receiver_count(), "draining");
-    services.report_health(ServingStatus::NotServing).await;
+    tracing::info!(connections = api.budget.usage()[1], "draining");
+    api.report_draining().await;
     draining.send_replace(());
     tokio::time::timeout(limits.drain(), draining.closed()).await.ok();
-    tracing::info!(connections_cut = draining.receiver_count(), "stopped");
+    tracing::info!(connections_cut = api.budget.usage()[1], "stopped");
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::time::{Duration, Instant};
 
-use crate::machine::cores;
+use crate::platform::cores;
 
 const AWAKE_MAX: Duration = Duration::from_micros(400);
 /// By now our own message has gone out, and other threads may have the core.

@@ -3,8 +3,8 @@
 mod address;
 mod arrays;
 mod busy_poll;
-mod changes;
 pub(crate) mod credentials;
+mod enums;
 mod packed;
 mod pool;
 mod run;
@@ -15,11 +15,10 @@ mod token;
 
 pub use address::Address;
 pub(crate) use busy_poll::BusyPoll;
-pub(crate) use changes::{CELL_BYTES, ChangeReader, ChangeRecorder};
 pub use token::Token;
 
-/// The generated messages, clients and servers of the package `dummy_snake.v1`.
-#[allow(clippy::large_enum_variant)]
+/// The generated messages and clients of the package `dummy_snake.v1`.
+#[allow(clippy::large_enum_variant, clippy::missing_errors_doc)]
 pub mod proto {
     tonic::include_proto!("dummy_snake.v1");
 

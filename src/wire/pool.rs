@@ -1,8 +1,8 @@
 //! The messages that create, reset and describe a pool.
 
+use super::enums::WireEnum;
 use super::proto;
-use super::settings::WireEnum;
-use crate::env::{ApplesSetting, Autoreset, Episode, Error, PoolSpec, Reset, Start};
+use crate::env::{ApplesSetting, Changes, Episode, Error, PoolSpec, Reset, Start};
 use crate::game::Cell;
 
 impl proto::CreateRequest {
@@ -16,18 +16,10 @@ impl proto::CreateRequest {
             recoverable,
         }
     }
-}
 
-impl TryFrom<proto::CreateRequest> for PoolSpec {
-    type Error = Error;
-
-    fn try_from(request: proto::CreateRequest) -> Result<Self, Error> {
-        let autoreset = Autoreset::from_number(request.autoreset)?.unwrap_or_default();
-        Self::new(
-            &request.settings.unwrap_or_default().try_into()?,
-            request.num_envs.unwrap_or(1),
-            autoreset,
-        )
+    #[cfg(feature = "server")]
+    pub(crate) fn checked_autoreset(&self) -> Result<crate::env::Autoreset, Error> {
+        Ok(WireEnum::from_number(self.autoreset)?.unwrap_or_default())
     }
 }
 
@@ -99,5 +91,17 @@ impl proto::State {
             level: episode.level,
             ending: episode.ending as i32,
         }
+    }
+}
+
+impl From<Changes> for proto::Changes {
+    fn from(Changes { moves, starts }: Changes) -> Self {
+        Self { moves, starts }
+    }
+}
+
+impl From<proto::Changes> for Changes {
+    fn from(proto::Changes { moves, starts }: proto::Changes) -> Self {
+        Self { moves, starts }
     }
 }

@@ -1,16 +1,10 @@
 //! The messages of `RunService`.
 
+use super::enums::WireEnum;
 use super::proto;
-use super::settings::WireEnum;
 use crate::agents::AgentKind;
-use crate::env::Error;
 use crate::game::Ending;
 use crate::run::{Part, Plan, Record, Statistics, Summary, Tally, Totals};
-
-impl WireEnum for AgentKind {
-    const FIELD: &str = "agent";
-    const VALUES: &[Self] = &[Self::Random, Self::Greedy, Self::Cycle, Self::Expert];
-}
 
 impl proto::RunRequest {
     pub fn new(plan: &Plan, agent: AgentKind, records: bool) -> Self {
@@ -24,18 +18,16 @@ impl proto::RunRequest {
         }
     }
 
-    pub fn unpack(self) -> Result<(Plan, AgentKind), Error> {
-        let missing =
-            || Error::Invalid("agent must be set: random, greedy, cycle or expert".into());
-        let agent = AgentKind::from_number(self.agent)?.ok_or_else(missing)?;
-        let plan =
-            Plan::new(&self.settings.unwrap_or_default().try_into()?, self.episodes, self.seed)?;
-        Ok((plan.starting_at(self.first_episode)?, agent))
+    #[cfg(feature = "server")]
+    pub(crate) fn checked_agent(&self) -> Result<AgentKind, crate::env::Error> {
+        use strum::VariantArray;
+        let missing = || format!("agent must be one of {:?}", AgentKind::VARIANTS);
+        AgentKind::from_number(self.agent)?.ok_or_else(|| crate::env::Error::Invalid(missing()))
     }
 }
 
-impl From<&Part> for proto::RunResponse {
-    fn from(Part { first_episode, totals, records }: &Part) -> Self {
+impl proto::RunResponse {
+    pub fn new(plan: &Plan, Part { first_episode, totals, records }: &Part) -> Self {
         let tally = |tally: &Tally| {
             let (values, counts) = tally.iter().unzip();
             Some(proto::Tally { values, counts })
@@ -51,11 +43,10 @@ impl From<&Part> for proto::RunResponse {
             apples: records.iter().map(|record| record.apples).collect(),
             endings: records.iter().map(|record| record.ending as i32).collect(),
         });
-        Self { first_episode: *first_episode, totals: Some(totals), records, summary: None }
+        let (first_episode, first_seed) = (*first_episode, Some(plan.seed_of(*first_episode)));
+        Self { first_episode, first_seed, totals: Some(totals), records, summary: None }
     }
-}
 
-impl proto::RunResponse {
     /// `None` if the message is incomplete.
     pub fn part(self) -> Option<Part> {
         let tally = |message: proto::Tally| {

@@ -1,11 +1,11 @@
 //! The messages of `ScoreService`.
 
+use super::enums::WireEnum;
 use super::packed;
 use super::proto::{self, entry::Content, result::Outcome, score_request::SharedBoard};
-use super::settings::WireEnum;
 use crate::env::Error;
 use crate::game::{Ending, Layout};
-use crate::script::{self, Entry, EntryError, Notation, Playable, Score, Scorer, Script};
+use crate::script::{self, Entry, EntryError, Lines, Notation, Playable, Score, Scorer, Script};
 
 impl From<&Layout> for proto::Board {
     fn from(layout: &Layout) -> Self {
@@ -88,7 +88,8 @@ impl<'a> From<&'a proto::Entry> for Entry<'a> {
 impl proto::ScoreRequest {
     pub fn new(scorer: &Scorer, entries: Vec<proto::Entry>) -> Self {
         let shared_board = scorer.board.as_ref().map(|layout| SharedBoard::Board(layout.into()));
-        Self { entries, shared_board, moves: scorer.notation.number() }
+        let lines = scorer.lines.map_or(0, WireEnum::number);
+        Self { entries, shared_board, moves: scorer.notation.number(), lines }
     }
 }
 
@@ -103,6 +104,7 @@ impl TryFrom<&proto::ScoreRequest> for Scorer {
         Ok(Self {
             board: board.transpose().map_err(|error| Error::Invalid(format!("board: {error}")))?,
             notation: Notation::from_number(request.moves)?.unwrap_or_default(),
+            lines: Lines::from_number(request.lines)?,
         })
     }
 }
@@ -126,9 +128,9 @@ impl proto::Result {
 
     /// The score or the entry's error, unless the message itself is wrong.
     pub fn unpack(self) -> Result<Result<Score, EntryError>, Error> {
-        Ok(match self.outcome.ok_or_else(Error::bad_reply)? {
+        Ok(match self.outcome.ok_or(Error::Incompatible)? {
             Outcome::Score(proto::Score { seconds, ending, length, apples_eaten, cleared_at }) => {
-                let ending = Ending::from_number(ending).ok_or_else(Error::bad_reply)?;
+                let ending = Ending::from_number(ending).ok_or(Error::Incompatible)?;
                 Ok(Score { seconds, ending, length, apples_eaten, cleared_at })
             }
             Outcome::Error(message) => Err(EntryError::Other(script::printable(&message))),

@@ -1,51 +1,6 @@
+use super::enums::WireEnum;
 use super::proto;
-use crate::env::{
-    Actions, ApplesSetting, Autoreset, Error, ObservationKind, RewardsSetting, Settings,
-};
-use crate::script::Notation;
-
-/// An enum whose values are numbered from 1 on the wire, where 0 means unset.
-pub(super) trait WireEnum: Copy + PartialEq + 'static {
-    const FIELD: &str;
-    const VALUES: &[Self];
-
-    fn number(self) -> i32 {
-        Self::VALUES.iter().position(|&value| value == self).expect("VALUES has every variant")
-            as i32
-            + 1
-    }
-
-    fn from_number(number: i32) -> Result<Option<Self>, Error> {
-        let (field, last) = (Self::FIELD, Self::VALUES.len());
-        match usize::try_from(number) {
-            Ok(0) => Ok(None),
-            Ok(number) if number <= last => Ok(Some(Self::VALUES[number - 1])),
-            _ => Err(Error::Invalid(format!(
-                "{field} must be one of its enum's values, 0 to {last}, not {number}"
-            ))),
-        }
-    }
-}
-
-impl WireEnum for Actions {
-    const FIELD: &str = "actions";
-    const VALUES: &[Self] = &[Self::Relative, Self::Absolute];
-}
-
-impl WireEnum for ObservationKind {
-    const FIELD: &str = "observation";
-    const VALUES: &[Self] = &[Self::Grid, Self::Window, Self::Planes, Self::Features, Self::Pixels];
-}
-
-impl WireEnum for Autoreset {
-    const FIELD: &str = "autoreset";
-    const VALUES: &[Self] = &[Self::NextStep, Self::SameStep, Self::Disabled];
-}
-
-impl WireEnum for Notation {
-    const FIELD: &str = "moves";
-    const VALUES: &[Self] = &[Self::Turns, Self::Relative, Self::Absolute];
-}
+use crate::env::{Actions, ApplesSetting, Error, ObservationKind, RewardsSetting, Settings};
 
 impl TryFrom<proto::Settings> for Settings {
     type Error = Error;

@@ -3,6 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use dummy_snake::client::{Connection, RemotePool, Target};
+use dummy_snake::env::InfoColumn::Time;
 use dummy_snake::env::{Autoreset, Error, PoolSpec, Reset, Settings};
 use dummy_snake::server::{Access, AccessFlags};
 use dummy_snake::wire::proto::{self, env_service_client::EnvServiceClient};
@@ -39,7 +40,7 @@ fn play(target: &Target) -> Result<(), Error> {
     let spec = PoolSpec::new(&Settings::default(), 1, Autoreset::NextStep)?;
     let mut driver = Driver::new(RemotePool::new(Connection::open(target)?, spec, None)?);
     driver.reset(&Reset::seeded(0))?;
-    assert_eq!(driver.step(&[0])?.0.time, [1]);
+    assert_eq!(driver.step(&[0])?.0.info[Time], [1]);
     Ok(())
 }
 

@@ -1,5 +1,7 @@
 //! The `dummy-snake` program itself.
 
+use dummy_snake::env::InfoColumn::Time;
+
 use crate::support::SHORT_GAME;
 use crate::support::program::{Serving, assert_fails, run};
 
@@ -8,7 +10,7 @@ fn serve_prints_its_real_port_and_keeps_it() {
     let serving = Serving::start("127.0.0.1:0");
     assert_ne!(serving.address.strip_prefix("127.0.0.1:").unwrap(), "0");
     assert_fails(&["serve", "--listen", &serving.address], "", 1, "give another --listen");
-    assert_eq!(serving.pool().step(&[0]).unwrap().0.time, [1]);
+    assert_eq!(serving.pool().step(&[0]).unwrap().0.info[Time], [1]);
 }
 
 #[test]
@@ -29,7 +31,7 @@ fn serve_takes_over_the_socket_of_a_killed_server_and_removes_it_at_the_end() {
     let mut serving = Serving::start(&address);
     assert_eq!(serving.address, address);
     assert_fails(&["serve", "--listen", &address], "", 1, "cannot listen");
-    assert_eq!(serving.pool().step(&[0]).unwrap().0.time, [1]);
+    assert_eq!(serving.pool().step(&[0]).unwrap().0.info[Time], [1]);
     assert_eq!(serving.terminate(), Some(0));
     assert!(!path.exists());
 }

@@ -12,11 +12,12 @@ use crate::support::driver::{Driver, Host, MODES};
 use crate::support::proxy::{Fault, Kind, Proxy};
 use crate::support::settings;
 
-/// Only the last needs no traffic to strike, and the last three are kills.
-const KINDS: [Kind; 6] = [
+/// Only the last needs no traffic to strike, and the last four end the server.
+const KINDS: [Kind; 7] = [
     Kind::CutRequest,
     Kind::CutReply,
     Kind::LostReply,
+    Kind::Terminate,
     Kind::KillWithRequestUnread,
     Kind::KillWithReplyUnsent,
     Kind::KillBetweenCalls,
@@ -117,7 +118,7 @@ impl Trial<'_> {
             self.suffer(kind);
         }
         self.round_trips(LONG_STRETCH_CALLS);
-        let kill = KINDS[3 + self.dice.below(3)];
+        let kill = KINDS[3 + self.dice.below(4)];
         self.suffer(kill);
         self.round_trips(20);
         // The random streams too, which no observation shows.

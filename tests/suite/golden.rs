@@ -29,11 +29,11 @@ fn respawns(size: i64, apples: i64, level: i64) -> (Vec<Place>, u64) {
 
 #[test]
 fn a_seed_fixes_the_levels() {
-    assert_eq!(levels(&settings!(), 0), [3919880235273357, 6740983113361426, 2566654381647387]);
-    assert_eq!(
-        levels(&settings!(), u64::MAX),
-        [6494729383388953, 5160619690957011, 4258339497750522]
-    );
+    let all = settings!("levels": [0, 1u64 << 53]);
+    assert_eq!(levels(&all, 0), [3919880235273357, 6740983113361426, 2566654381647387]);
+    assert_eq!(levels(&all, u64::MAX), [6494729383388953, 5160619690957011, 4258339497750522]);
+    // The same draws, cut down to 31 bits.
+    assert_eq!(levels(&settings!(), 0), [934572275, 1607175615, 611938090]);
     assert_eq!(levels(&settings!("levels": [100, 1000]), 7), [729, 219, 488]);
 }
 

@@ -1,6 +1,6 @@
 //! `EnvService`, health and reflection, through the generated clients.
 
-use dummy_snake::env::{Batch, Info, Reset};
+use dummy_snake::env::{Batch, Reset};
 use dummy_snake::wire::proto;
 use tonic::Code;
 use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus, health_client};
@@ -32,7 +32,7 @@ fn packed(batch: Batch) -> Option<proto::Batch> {
         rewards: array("float64", &[rows], batch.rewards.into_iter().flat_map(f64::to_le_bytes)),
         terminated: array("bool", &[rows], batch.terminated.into_iter().map(u8::from)),
         truncated: array("bool", &[rows], batch.truncated.into_iter().map(u8::from)),
-        info: info([batch.time, batch.length, batch.level, batch.ending], &batch.action_mask),
+        info: info(batch.info, &batch.action_mask),
     })
 }
 
@@ -66,7 +66,13 @@ async fn plain_arrays_and_finals_equal_those_of_a_local_pool() {
                         &[finals.indices.len(), 5, 5],
                         finals.observations,
                     ),
-                    info: info(Info::columns(&finals.infos), &Info::masks(&finals.infos, 3)),
+                    info: info(
+                        [0, 1, 2, 3]
+                            .map(|column| finals.infos.iter().map(|i| i.numbers[column]).collect()),
+                        &Vec::from_iter(
+                            finals.infos.iter().flat_map(|i| &i.action_mask[..3]).copied(),
+                        ),
+                    ),
                 });
                 assert_eq!(reply.finals, finals);
                 due = local.due_reset();

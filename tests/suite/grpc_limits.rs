@@ -250,7 +250,7 @@ async fn heavy_scoring_does_not_block_another_client() {
             size: 200,
             apples: apples.collect(),
         })),
-        moves: 0,
+        ..Default::default()
     };
     let mut client = ScoreServiceClient::new(channel(&server.address).await);
     assert_overtaken(&server, 200, client.score(request)).await;
@@ -266,4 +266,45 @@ async fn a_heavy_reset_does_not_block_another_client() {
     let mut caller = Caller::unary(&server.address).await;
     let id = caller.create(request).await.unwrap().pool_id;
     assert_overtaken(&server, 5, caller.reset(reset(&id))).await;
+}
+
+#[tokio::test]
+async fn a_refusal_says_whether_another_try_can_succeed() {
+    let server = Server::limited(eight_mib());
+    let mut caller = Caller::unary(&server.address).await;
+    caller.create(pool_of(5)).await.unwrap();
+    for (mib, is_temporary) in [(5, true), (9, false)] {
+        let status = caller.create(pool_of(mib)).await.unwrap_err();
+        assert_eq!(status.code(), Code::ResourceExhausted);
+        assert_eq!(status.metadata().contains_key("grpc-retry-pushback-ms"), is_temporary);
+    }
+}
+
+#[tokio::test]
+async fn a_snapshot_that_no_request_could_restore_is_refused() {
+    let server = Server::limited(Limits { request_max_mib: 1, ..Limits::default() });
+    let pool_id = Caller::unary(&server.address).await.started(create(12, 20_000)).await;
+    let mut client = crate::support::grpc::connect(&server.address).await;
+    let mut request = proto::SnapshotRequest { pool_id, indices: Vec::new() };
+    assert_status(client.snapshot(request.clone()).await, Code::ResourceExhausted, "save fewer");
+    request.indices = (0..5000).collect();
+    let snapshots = vec![client.snapshot(request.clone()).await.unwrap().into_inner().snapshot];
+    let proto::SnapshotRequest { pool_id, indices } = request;
+    let restore = proto::RestoreRequest { pool_id, indices, snapshots, ..Default::default() };
+    client.restore(restore).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_pool_lasts_while_any_stream_that_has_used_it_is_open() {
+    let server = Server::limited(Limits { lost_lease_secs: 1, ..eight_mib() });
+    let recoverable = |mib| proto::CreateRequest { recoverable: true, ..pool_of(mib) };
+    let [mut unary, mut second] = Caller::both(&server.address).await;
+    let mut first = Caller::play(&server.address).await;
+    let taken_over = first.started(recoverable(1)).await;
+    second.states(&taken_over).await.unwrap();
+    // This one goes no sooner than the other would have.
+    first.started(recoverable(5)).await;
+    drop(first);
+    create_once_there_is_room(&mut unary, 5).await;
+    second.states(&taken_over).await.unwrap();
 }

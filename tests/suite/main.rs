@@ -13,6 +13,7 @@ mod greedy;
 mod grpc;
 mod grpc_limits;
 mod grpc_score;
+mod health;
 mod pools;
 mod remote;
 mod render;

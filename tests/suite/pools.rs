@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use dummy_snake::env::Autoreset::{Disabled, NextStep, SameStep};
+use dummy_snake::env::InfoColumn::{Level, Time};
 use dummy_snake::env::{ApplesSetting, Batch, PoolSpec, Reset, Settings, Start, Workers};
 
 use crate::support::driver::{Driver, Host, MODES, assert_refused, on_every_host, reset_of, start};
@@ -21,6 +22,7 @@ on_every_host!(
     a_refused_call_moves_nothing,
     an_ended_env_cannot_step_without_autoreset,
     only_recv_may_follow_send,
+    a_reset_of_every_env_finishes_a_step_in_flight,
     a_bad_thread_count_is_refused,
 );
 
@@ -29,7 +31,7 @@ fn assert_shows(batch: &Batch, twins: &[Twin]) {
         let observation =
             batch.observations.chunks(batch.observations.len() / twins.len()).nth(env);
         assert_eq!(observation.unwrap(), model.observation(), "env {env}");
-        let numbers = [batch.time[env], batch.length[env], batch.level[env], batch.ending[env]];
+        let numbers = batch.info.each_ref().map(|column| column[env]);
         let mask = batch.action_mask.chunks(model.action_count()).nth(env).unwrap();
         assert_eq!((numbers, mask.to_vec()), model.info(), "env {env}");
     }
@@ -139,13 +141,15 @@ fn an_integer_seed_is_the_list_that_counts_up_from_it(host: &Host) {
     assert_eq!(driver.reset(&Reset::seeded(u64::MAX)).unwrap(), listed);
     let partial =
         driver.reset(&Reset { seed: Some(u64::MAX - 1), ..reset_of([start(2)]) }).unwrap();
-    assert_eq!(partial.level, [0, 1, 1].map(|env| listed.level[env]));
+    assert_eq!(partial.info[Level], [0, 1, 1].map(|env| listed.info[Level][env]));
 }
 
 fn zero_is_a_seed_and_no_seed_is_fresh(host: &Host) {
     let levels = |first: Reset| {
         let mut driver = host.pool(&Settings::default(), 2, NextStep);
-        [first, Reset::default()].map(|reset| driver.reset(&reset).unwrap().level).concat()
+        [first, Reset::default()]
+            .map(|reset| driver.reset(&reset).unwrap().info[Level].clone())
+            .concat()
     };
     assert_eq!(levels(Reset::seeded(0)), levels(Reset::seeded(0)));
     let all = [Reset::seeded(0), Reset::default(), Reset::default()].map(levels).concat();
@@ -155,7 +159,7 @@ fn zero_is_a_seed_and_no_seed_is_fresh(host: &Host) {
 fn a_level_fixes_the_board_whatever_the_seed(host: &Host) {
     let mut driver = host.pool(&settings!("levels": [40, 3]), 50, NextStep);
     let batch = driver.reset(&Reset::seeded(0)).unwrap();
-    let boards = BTreeSet::from_iter(batch.level.iter().zip(batch.observations.chunks(144)));
+    let boards = BTreeSet::from_iter(batch.info[Level].iter().zip(batch.observations.chunks(144)));
     assert_eq!(boards.iter().map(|board| *board.0).collect::<Vec<_>>(), [40, 41, 42]);
 }
 
@@ -164,7 +168,7 @@ fn a_chosen_level_or_apples_last_one_episode(host: &Host) {
     let starts =
         [Start { level: Some(7), ..start(0) }, Start { apples: cells(&[(3, 4)]), ..start(1) }];
     let batch = chosen.reset(&Reset { seed: Some(0), ..reset_of(starts) }).unwrap();
-    assert_eq!(batch.level[0], 7);
+    assert_eq!(batch.info[Level][0], 7);
     let level_seven = Twin::new(&settings!("levels": [7, 1]), 0).model.observation();
     assert_eq!(batch.observations[..144], level_seven);
     let apples = chosen.pool.episode(1).unwrap().board.state().apples;
@@ -180,7 +184,7 @@ fn the_first_call_must_reset_every_env(host: &Host) {
     assert_refused!(driver.observe(), NeedsReset, "reset");
     assert_refused!(driver.pool.episode(0), NeedsReset, "reset");
     assert_refused!(driver.reset(&reset_of([start(1)])), NeedsReset, "every env");
-    assert_eq!(driver.reset(&reset_of([start(0), start(1)])).unwrap().time, [0, 0]);
+    assert_eq!(driver.reset(&reset_of([start(0), start(1)])).unwrap().info[Time], [0, 0]);
 }
 
 fn a_refused_call_moves_nothing(host: &Host) {
@@ -218,7 +222,7 @@ fn an_ended_env_cannot_step_without_autoreset(host: &Host) {
     driver.reset(&Reset::seeded(0)).unwrap();
     assert_eq!(driver.step(&[0, 1]).unwrap().0.terminated, [false, true]);
     assert_refused!(driver.step(&[0, 0]), NeedsReset, "env 1");
-    assert_eq!(driver.reset(&reset_of([start(1)])).unwrap().time, [1, 0]);
+    assert_eq!(driver.reset(&reset_of([start(1)])).unwrap().info[Time], [1, 0]);
     assert_eq!(driver.step(&[0, 0]).unwrap().0.truncated, [true, false]);
     assert_refused!(driver.step(&[0, 0]), NeedsReset, "env 0");
 }
@@ -229,12 +233,24 @@ fn only_recv_may_follow_send(host: &Host) {
     assert_refused!(driver.recv(), OutOfOrder, "send");
     driver.pool.send(&[0]).unwrap();
     assert_refused!(driver.pool.send(&[1]), OutOfOrder, "recv");
-    assert_refused!(driver.reset(&Reset::default()), OutOfOrder, "recv");
     assert_refused!(driver.observe(), OutOfOrder, "recv");
     assert_refused!(driver.pool.episode(0), OutOfOrder, "recv");
     let (batch, _) = driver.recv().unwrap();
-    assert_eq!((batch.time[0], batch.terminated[0]), (1, false));
+    assert_eq!((batch.info[Time][0], batch.terminated[0]), (1, false));
     assert_refused!(driver.recv(), OutOfOrder, "send");
+}
+
+fn a_reset_of_every_env_finishes_a_step_in_flight(host: &Host) {
+    let [mut dropped, mut stepped] =
+        [host, &Host::InProcess].map(|host| host.pool(&Settings::default(), 2, SameStep));
+    assert_eq!(dropped.reset(&Reset::seeded(0)), stepped.reset(&Reset::seeded(0)));
+    // Turning left crashes, and so uses up a level.
+    dropped.pool.send(&[1, 0]).unwrap();
+    stepped.step(&[1, 0]).unwrap();
+    assert_refused!(dropped.reset(&reset_of([start(0)])), OutOfOrder, "recv");
+    assert_eq!(dropped.reset(&Reset::default()), stepped.reset(&Reset::default()));
+    assert_refused!(dropped.recv(), OutOfOrder, "send");
+    assert_eq!(dropped.step(&[0, 2]), stepped.step(&[0, 2]));
 }
 
 fn a_bad_thread_count_is_refused(host: &Host) {

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use dummy_snake::client::{Connection, RemotePool, Target};
-use dummy_snake::env::{Autoreset, Error, PoolSpec, Reset, Restore, Settings};
+use dummy_snake::env::{
+    ApplesSetting, Autoreset, Error, PoolSpec, Reset, Restore, Settings, Start,
+};
 use dummy_snake::server::Limits;
 use dummy_snake::wire::Address;
 
@@ -68,17 +70,64 @@ fn a_server_that_stays_lost_is_an_error_on_every_later_call() {
     }
 }
 
+fn with_requests_of_one_mib() -> Host {
+    Host::Remote(Server::limited(Limits { request_max_mib: 1, ..Limits::default() }))
+}
+
 #[test]
 fn a_request_past_the_size_limit_is_refused_and_the_pool_carries_on() {
-    let host = Host::Remote(Server::limited(Limits { request_max_mib: 1, ..Limits::default() }));
-    let settings = settings!("size": 1024, "apples": 300_000, "observation": "window");
+    let (host, settings) = (with_requests_of_one_mib(), settings!("size": 1024));
     let [mut remote, mut local] =
         [&host, &Host::InProcess].map(|host| host.pool(&settings, 1, Autoreset::NextStep));
     assert_eq!(remote.reset(&Reset::seeded(0)), local.reset(&Reset::seeded(0)));
-    let snapshot = remote.pool.snapshot(None).unwrap();
-    let restore = Restore { snapshots: &[&snapshot], indices: None, seed: Some(1) };
-    assert_refused!(remote.pool.restore(restore), TooLarge, "--request-max-mib");
+    let cells: Vec<_> = (200..600).flat_map(|row| (200..600).map(move |at| (row, at))).collect();
+    let long = reset_of([Start { apples: Some(ApplesSetting::Cells(cells)), ..start(0) }]);
+    assert_refused!(remote.reset(&long), TooLarge, "--request-max-mib");
     assert_eq!(remote.step(&[0]), local.step(&[0]));
+}
+
+#[test]
+fn a_pool_that_could_never_be_stepped_or_rebuilt_is_refused_when_it_is_made() {
+    let host = with_requests_of_one_mib();
+    for (settings, num_envs) in
+        [(settings!("size": 2), 1 << 20), (settings!("size": 1024, "apples": 300_000), 1)]
+    {
+        let spec = PoolSpec::new(&settings, num_envs, Autoreset::NextStep).unwrap();
+        assert_refused!(host.open(&spec, None), TooLarge, "--request-max-mib");
+    }
+}
+
+#[test]
+fn a_snapshot_larger_than_any_request_can_be_restored() {
+    let (host, settings) = (with_requests_of_one_mib(), settings!("size": 20, "apples": 70));
+    let [mut saved, mut restored, mut local] = [&host, &host, &Host::InProcess]
+        .map(|host| host.pool(&settings, 9000, Autoreset::NextStep));
+    assert!(saved.reset(&Reset::seeded(0)) == local.reset(&Reset::seeded(0)));
+    let snapshot = saved.pool.snapshot(None).unwrap();
+    assert!(snapshot.len() > 2 << 20 && snapshot == local.pool.snapshot(None).unwrap());
+    let backwards: Vec<_> = (0..9000).rev().collect();
+    for indices in [None, Some(&backwards[..])] {
+        let restore = Restore { snapshots: &[&snapshot], indices, seed: Some(1) };
+        assert_eq!((restored.pool.restore(restore), local.pool.restore(restore)), (Ok(()), Ok(())));
+        assert!(restored.step(&[1; 9000]) == local.step(&[1; 9000]));
+        assert!(restored.pool.snapshot(None) == local.pool.snapshot(None));
+    }
+}
+
+#[test]
+fn a_restore_that_is_refused_halfway_changes_nothing() {
+    let host =
+        Host::Remote(Server::limited(Limits { memory_max_mib: Some(16), ..Limits::default() }));
+    let [mut remote, mut local, mut source] = [&host, &Host::InProcess, &Host::InProcess]
+        .map(|host| host.pool(&settings!("size": 300), 20, Autoreset::NextStep));
+    let crowded = |index| Start { apples: Some(ApplesSetting::Count(50_000)), ..start(index) };
+    source.reset(&reset_of((0..20).map(crowded))).unwrap();
+    assert!(remote.reset(&Reset::seeded(0)) == local.reset(&Reset::seeded(0)));
+    let snapshot = source.pool.snapshot(None).unwrap();
+    let restore = Restore { snapshots: &[&snapshot], indices: None, seed: None };
+    assert_refused!(remote.pool.restore(restore), TooLarge, "--memory-max-mib");
+    assert!(remote.step(&[0; 20]) == local.step(&[0; 20]));
+    assert!(remote.pool.snapshot(None) == local.pool.snapshot(None));
 }
 
 #[test]
@@ -112,7 +161,7 @@ fn dropping_a_pool_gives_its_memory_back_even_in_mid_step() {
         Host::Remote(Server::limited(Limits { memory_max_mib: Some(8), ..Limits::default() }));
     let spec = PoolSpec::new(&settings!("size": 1024), 5, Autoreset::NextStep).unwrap();
     let mut first = host.open(&spec, None).unwrap();
-    assert_refused!(host.open(&spec, None), TooLarge, "--memory-max-mib");
+    assert_refused!(host.open(&spec, None), Busy, "--memory-max-mib");
     first.reset(&Reset::seeded(0)).unwrap();
     first.pool.send(&[0; 5]).unwrap();
     drop(first);

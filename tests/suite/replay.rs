@@ -186,6 +186,31 @@ fn only_a_forced_run_that_succeeds_replaces_a_file() {
 }
 
 #[test]
+fn a_replaced_file_keeps_its_mode() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let path = inside(&folder, "game.gif");
+    fs::write(&path, "mine").unwrap();
+    for mode in [0o600, 0o666] {
+        fs::set_permissions(&path, fs::Permissions::from_mode(mode)).unwrap();
+        stdout(&["replay", "--out", &path, "--force"], SHORT_GAME);
+        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, mode);
+    }
+}
+
+#[test]
+fn one_script_of_a_file_of_many_is_picked_as_a_game_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let board = inside(&folder, "board.txt");
+    fs::write(&board, "4 0").unwrap();
+    let (flags, scripts) = (["replay", "--board", &board, "--moves", "absolute"], "RR\nRD\n");
+    assert_fails(&flags, scripts, 1, "--lines each");
+    assert_fails(&[&flags[..], &["--lines", "each"]].concat(), scripts, 1, "--game N");
+    let second = [&flags[..], &["--lines", "each", "--game", "2"]].concat();
+    assert_eq!(stdout(&second, scripts), stdout(&flags, "RD"));
+}
+
+#[test]
 fn the_gif_in_the_readme_is_what_the_command_makes() {
     let committed = fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/images/game.gif"));
     assert!(decode(&committed.unwrap()) == decode(&gif_of(DOCS_GAME, &[])), "see docs/replay.md");

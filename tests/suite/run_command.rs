@@ -1,12 +1,16 @@
 //! `dummy-snake run`, and the replay of its rows. The Python tests send Ctrl-C and drive the terminal.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::io::{self, Seek};
+use std::process::Command;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::support::program::{assert_fails, run};
+use crate::support::program::{PROGRAM, assert_fails, run};
 use crate::support::server::Server;
+use crate::support::{settings, started};
 
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -60,17 +64,54 @@ fn threads_and_a_server_change_neither_the_summary_nor_the_rows() {
     }
 }
 
+/// The steps of the episode with this seed, as `replay` shows them.
+fn replayed_steps(flags: &str, seed: u64) -> u64 {
+    let trace = stdout(&format!("replay {flags} --seed {seed} --trace"));
+    trace.lines().filter(|line| line.contains("moves ")).count() as u64
+}
+
 #[test]
-fn an_episode_depends_only_on_its_seed_which_wraps_around() {
+fn an_episode_depends_only_on_the_seed_of_its_row() {
     for agent in ["random", "greedy", "cycle", "expert"] {
         let flags = format!("--agent {agent} --size 6 --respawn");
-        let all = rows(&format!("{flags} --episodes 12 --seed {}", u64::MAX - 2));
-        assert_eq!((all.len(), all[3].seed), (12, 0));
-        for row in all {
-            let alone = rows(&format!("{flags} --episodes 1 --seed {}", row.seed));
-            assert_eq!(alone, [Row { episode: 0, ..row }], "{agent}");
+        for row in rows(&format!("{flags} --episodes 6 --seed {}", u64::MAX)) {
+            assert_eq!(replayed_steps(&flags, row.seed), row.steps, "{agent}");
         }
     }
+}
+
+#[test]
+fn runs_from_neighbouring_seeds_share_no_episode_and_their_numbers_fit_json_and_int32() {
+    let all = [0, 1, 2].map(|seed| rows(&format!("--agent greedy --seed {seed}")));
+    assert_eq!(BTreeSet::from_iter(all.iter().flatten().map(|row| row.level)).len(), 3000);
+    assert!(all.iter().flatten().all(|row| row.seed < 1 << 53 && row.level < 1 << 31));
+}
+
+#[test]
+fn a_run_that_repeats_its_levels_has_no_interval() {
+    let interval = |episodes| {
+        let line = format!("run --agent greedy --levels 0,10 --episodes {episodes} --format json");
+        serde_json::from_str::<Value>(&stdout(&line)).unwrap()["episode_steps"]["ci95"].as_f64()
+    };
+    assert!(interval(10).unwrap() > 2.0);
+    assert_eq!((interval(11), interval(1000)), (None, None));
+}
+
+#[test]
+fn rows_written_to_stdout_are_whole_and_the_summary_goes_to_stderr() {
+    let (line, mut file) =
+        ("run --agent random --episodes 9 --seed 0", tempfile::tempfile().unwrap());
+    let mut command = Command::new(PROGRAM);
+    command.args(words(line)).args(words("--out /dev/stdout --force --out-format csv"));
+    let piped = command.output().unwrap();
+    let redirected = command.stdout(file.try_clone().unwrap()).output().unwrap();
+    let (summary, rows) = with_out(line, "rows.csv");
+    file.rewind().unwrap();
+    assert_eq!(
+        (io::read_to_string(file).unwrap().into_bytes(), piped.stdout),
+        (rows.clone(), rows)
+    );
+    assert_eq!([piped.stderr, redirected.stderr], [summary.as_bytes(); 2]);
 }
 
 #[test]
@@ -81,10 +122,17 @@ fn levels_are_played_in_order() {
 
 #[test]
 fn the_random_agent_plays_the_same_in_every_release() {
+    // The first levels that these seeds draw from all 2^53.
     let steps = |actions| {
-        let rows = rows(&format!("--agent random --episodes 16 --seed 0 --actions {actions}"));
-        rows.iter().map(|row| row.steps).collect::<Vec<_>>()
+        let settings = settings!("levels": [0, 1u64 << 53]);
+        let steps_of = |seed| {
+            let level = started(&settings, seed).1.episode().level;
+            replayed_steps(&format!("--agent random --actions {actions} --level {level}"), seed)
+        };
+        (0..16).map(steps_of).collect::<Vec<_>>()
     };
+    let first = &rows("--agent random --episodes 1 --seed 0")[0];
+    assert_eq!((first.seed, first.steps), (1962318699124923, 30));
     assert_eq!(steps("relative"), [12, 5, 2, 4, 5, 2, 1, 1, 1, 1, 1, 5, 6, 1, 3, 1]);
     assert_eq!(steps("absolute"), [2, 4, 28, 2, 17, 55, 5, 2, 7, 8, 9, 4, 4, 9, 1, 6]);
 }

@@ -142,3 +142,21 @@ async fn sigterm_ends_a_server_with_runs_going() {
     }
     assert_eq!(server.terminate(), Some(0));
 }
+
+#[tokio::test]
+async fn the_server_keeps_a_deadline_that_its_client_does_not() {
+    let server = Server::limited(Limits { runs_max: 1, ..Limits::default() });
+    let mut client = connect(&server.address).await;
+    for endless in endless() {
+        // tonic's client sends the header, and stops counting once the response has begun.
+        let mut request = tonic::Request::new(endless);
+        request.set_timeout(Duration::from_millis(500));
+        let mut stream = client.run(request).await.unwrap().into_inner();
+        wait_for_a_slot(&server.address).await;
+        let rest = async {
+            while stream.message().await?.is_some() {}
+            Ok(())
+        };
+        assert_status(rest.await, Code::DeadlineExceeded, "deadline");
+    }
+}

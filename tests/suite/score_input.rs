@@ -47,8 +47,9 @@ fn every_saved_and_typed_form_gives_the_clean_score() {
         (" --moves relative", format!("{BOARD}6\nSSS RSL\n"), 1),
         (" --board board", TURNS.into(), 1),
         (" --board board", "3 D\n5 L\n".into(), 1),
-        (" --board board --moves relative", "S S S\nRSL\n".into(), 1),
-        (" --board board --moves absolute", "RRR DD\nR\n".into(), 1),
+        (" --board board --moves relative --lines join", "S S S\nRSL\n".into(), 1),
+        (" --board board --moves absolute", "6\nRRR DD\nR\n".into(), 1),
+        (" --board board --moves absolute", "R\nR\nR\nD\nD\nR\n".into(), 1),
     ] {
         for (name, text) in forms(&clean) {
             let objects = desk.save("in", text).objects(&format!("in{flags}"));
@@ -178,4 +179,42 @@ fn a_bad_shared_board_stops_the_command() {
     let (status, stdout, stderr) = desk.save("b", "6\n1\n1 1").save("s", "0").score("--board b s");
     assert_eq!((status, &*stdout), (1, ""));
     assert!(stderr.starts_with("error: b: line 3, column 1"), "{stderr}");
+}
+
+#[test]
+fn several_lines_of_moves_are_refused_until_the_user_says_what_they_are() {
+    let desk = Desk::new();
+    desk.save("board", "6 4 1 2 3 4 5 6 6 5");
+    for (moves, text, each, joined) in [
+        ("absolute", "RR\nRRRDDDDRRDL\nDD\n", "6\n16\n6\n", "10\n"),
+        ("absolute", "# ann\rRR\r\rRRRDDDDRRDL # bob\rDD", "6\n16\n6\n", "10\n"),
+        ("turns", "1 D 2 L\n4 D 7 L\n", "7\n9\n", "10\n"),
+    ] {
+        let flags = format!("in --board board --moves {moves}");
+        let (status, stdout, stderr) = desk.save("in", text).score(&flags);
+        assert_eq!((status, &*stdout), (1, "error\n"));
+        assert!(stderr.contains("--lines each") && stderr.contains("--lines join"), "{stderr}");
+        assert_eq!(desk.score(&format!("{flags} --lines each")).1, each);
+        assert_eq!(desk.score(&format!("{flags} --lines join")).1, joined);
+    }
+}
+
+#[test]
+fn a_bad_line_costs_no_other_its_score_and_is_named() {
+    let desk = Desk::new();
+    desk.save("board", BOARD).save("in", "3 D 5 L\n\n  3 X\n1 D\n");
+    assert!(desk.score("in --board board").2.contains("line 3, column 5"));
+    let objects = desk.objects("in --board board --lines each");
+    let fields = |name: &str| Vec::from_iter(objects.iter().map(|object| object[name].as_u64()));
+    assert_eq!(fields("line"), [Some(1), Some(3), Some(4)]);
+    assert_eq!(fields("seconds"), [Some(8), None, Some(7)]);
+    assert!(objects[1]["error"].as_str().unwrap().starts_with("line 3, column 5"));
+}
+
+#[test]
+fn text_stays_text_where_a_spreadsheet_splits_on_semicolons() {
+    let desk = Desk::new();
+    desk.save("a;=1+1;", r#"{"id": "b; @x;\"-1;007;fine", "game": "2 0 0"}"#);
+    let row = desk.score("a;=1+1; --format csv").1.lines().nth(1).unwrap().to_owned();
+    assert_eq!(row, r#"a;'=1+1;,1,1,"b;' @x;'""-1;'007;fine",2,wall,1,0,,"#);
 }

@@ -1,6 +1,7 @@
 //! Snapshots, in-process and over both kinds of socket.
 
 use dummy_snake::env::Autoreset::{Disabled, NextStep, SameStep};
+use dummy_snake::env::InfoColumn::{Length, Time};
 use dummy_snake::env::{Error, Reset, Restore, Settings};
 use dummy_snake::game::Cell;
 
@@ -163,7 +164,7 @@ fn the_first_restore_must_cover_every_env(host: &Host) {
     assert_refused!(driver.pool.snapshot(None), NeedsReset, "every env");
     assert_refused!(restore(&mut driver, &snapshot, Some(&[1])), NeedsReset, "every env");
     restore(&mut driver, &snapshot, Some(&[1, 0])).unwrap();
-    assert_eq!(driver.step(&[0, 0]).unwrap().0.time, [1, 1]);
+    assert_eq!(driver.step(&[0, 0]).unwrap().0.info[Time], [1, 1]);
 }
 
 /// The snapshot with one byte changed, and a checksum that fits.
@@ -180,7 +181,7 @@ fn a_forged_snapshot_is_refused_or_is_a_game_that_can_be_played() {
         "observation": "planes");
     let mut driver = wandered(&Host::InProcess, &settings, 1, 0);
     driver.step(&[0]).unwrap();
-    assert_eq!(driver.step(&[0]).unwrap().0.length, [3]);
+    assert_eq!(driver.step(&[0]).unwrap().0.info[Length], [3]);
     let (snapshot, mut player) = (driver.pool.snapshot(None).unwrap(), Wanderer::new(0));
     let mut outcomes = [0; 2];
     for position in snapshot.len() - 75..snapshot.len() - 4 {
@@ -201,12 +202,20 @@ fn a_forged_snapshot_is_refused_or_is_a_game_that_can_be_played() {
 /// The file stays as it is for ever. A new format gets a file beside it.
 #[test]
 fn a_snapshot_of_format_1_still_opens() {
-    let settings = settings!("size": 6, "apples": 4, "respawn": true);
+    let default = settings!("size": 6, "apples": 4, "respawn": true);
+    let settings = Settings { levels: Some((0, 1 << 53)), ..default.clone() };
     let (mut original, mut copy) = (
         wandered(&Host::InProcess, &settings, 3, 30),
         Host::InProcess.pool(&settings, 3, NextStep),
     );
-    restore(&mut copy, &std::fs::read("tests/data/format-1.snapshot").unwrap(), None).unwrap();
+    let stored = std::fs::read("tests/data/format-1.snapshot").unwrap();
+    restore(&mut copy, &stored, None).unwrap();
+    // It was made with that release's default levels, and so fits today's default too.
+    let mut plain = Host::InProcess.pool(&default, 3, NextStep);
+    restore(&mut plain, &stored, None).unwrap();
+    assert_eq!(plain.observe(), original.observe());
+    let ours = plain.pool.snapshot(None).unwrap();
+    assert_refused!(restore(&mut copy, &ours, None), Invalid, "its levels");
     let mut player = Wanderer::new(3);
     for _ in 0..100 {
         let actions = original.actions(&mut player);

@@ -1,48 +1,48 @@
 //! What a reset or a step returns, for a vector env and for a single one.
 
-use dummy_snake::env::{Dtype, Finals, PoolSpec, Rows};
+use dummy_snake::env::{Dtype, Finals, InfoColumn, PoolSpec, Rows};
 use numpy::PyArray1;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::infos::{InfoArrays, InfoStock, info_keys, mark};
-use crate::stock::{Array, Fresh, Stock};
+use crate::array_pool::{Array, ArrayPool, UnsharedArray, take_each};
+use crate::infos::{InfoArrays, InfoPool, Integers, info_keys, mark};
 
 pub type VectorStep<'py> =
     (Bound<'py, PyAny>, Array<'py, f64>, Array<'py, bool>, Array<'py, bool>, Bound<'py, PyDict>);
 pub type SingleStep<'py> = (Bound<'py, PyAny>, f64, bool, bool, Bound<'py, PyDict>);
 
-enum ObservationStock {
-    Uint8(Stock<u8>),
-    Float32(Stock<f32>),
+enum ObservationPool {
+    Uint8(ArrayPool<u8>),
+    Float32(ArrayPool<f32>),
 }
 
-enum Observations<'py> {
-    Uint8(Fresh<'py, u8>),
-    Float32(Fresh<'py, f32>),
+enum Observations {
+    Uint8(UnsharedArray<u8>),
+    Float32(UnsharedArray<f32>),
 }
 
-impl ObservationStock {
+impl ObservationPool {
     /// `leading` is the axes before those of one observation.
     fn new(spec: &PoolSpec, leading: &[usize]) -> Self {
         let observation = &spec.config.observation;
         let shape = [leading, &observation.shape(spec.config.size)].concat();
         match observation.dtype() {
-            Dtype::Uint8 => Self::Uint8(Stock::new(&shape)),
-            Dtype::Float32 => Self::Float32(Stock::new(&shape)),
+            Dtype::Uint8 => Self::Uint8(ArrayPool::new(&shape)),
+            Dtype::Float32 => Self::Float32(ArrayPool::new(&shape)),
         }
     }
 
-    fn take<'py>(&mut self, py: Python<'py>) -> Observations<'py> {
+    fn take(&mut self, py: Python) -> PyResult<Observations> {
         match self {
-            Self::Uint8(stock) => Observations::Uint8(stock.take(py)),
-            Self::Float32(stock) => Observations::Float32(stock.take(py)),
+            Self::Uint8(pool) => pool.take(py).map(Observations::Uint8),
+            Self::Float32(pool) => pool.take(py).map(Observations::Float32),
         }
     }
 }
 
-impl<'py> Observations<'py> {
+impl Observations {
     fn bytes(&mut self) -> &mut [u8] {
         match self {
             Self::Uint8(array) => array.slice(),
@@ -50,66 +50,82 @@ impl<'py> Observations<'py> {
         }
     }
 
-    fn into_any(self) -> Bound<'py, PyAny> {
+    fn share(self, py: Python<'_>) -> Bound<'_, PyAny> {
         match self {
-            Self::Uint8(array) => array.0.into_any(),
-            Self::Float32(array) => array.0.into_any(),
+            Self::Uint8(array) => array.share(py).into_any(),
+            Self::Float32(array) => array.share(py).into_any(),
         }
     }
 }
 
+/// The arrays of one call of a vector env, until Python gets them.
+pub struct BatchArrays {
+    observations: Observations,
+    rewards: UnsharedArray<f64>,
+    flags: [UnsharedArray<bool>; 2],
+    info: InfoArrays,
+}
+
+impl BatchArrays {
+    pub fn rows(&mut self) -> Rows<'_> {
+        let [terminated, truncated] = self.flags.each_mut().map(|flags| flags.fill(false));
+        Rows {
+            observations: self.observations.bytes(),
+            rewards: self.rewards.slice(),
+            terminated,
+            truncated,
+            info: self.info.numbers.each_mut().map(UnsharedArray::slice),
+            action_mask: self.info.action_mask.slice(),
+        }
+    }
+
+    /// With `chosen`, the info is of those envs only.
+    pub fn share<'py>(
+        mut self,
+        py: Python<'py>,
+        chosen: Option<&[usize]>,
+    ) -> PyResult<VectorStep<'py>> {
+        let info = match chosen {
+            None => self.info.of_all(py)?,
+            Some(indices) => {
+                let rows = self.info.rows(indices);
+                self.info.of_some(py, indices, &rows)?
+            }
+        };
+        let [terminated, truncated] = self.flags.map(|flags| flags.share(py));
+        Ok((self.observations.share(py), self.rewards.share(py), terminated, truncated, info))
+    }
+}
+
 pub struct VectorArrays {
-    observations: ObservationStock,
-    rewards: Stock<f64>,
-    flags: [Stock<bool>; 2],
-    info: InfoStock,
-    final_info: InfoStock,
-    final_masks: [Stock<bool>; 2],
+    observations: ObservationPool,
+    rewards: ArrayPool<f64>,
+    flags: [ArrayPool<bool>; 2],
+    info: InfoPool,
+    final_info: InfoPool,
+    final_masks: [ArrayPool<bool>; 2],
 }
 
 impl VectorArrays {
     pub fn new(spec: &PoolSpec) -> Self {
         let column = [spec.num_envs];
         Self {
-            observations: ObservationStock::new(spec, &column),
-            rewards: Stock::new(&column),
-            flags: std::array::from_fn(|_| Stock::new(&column)),
-            info: InfoStock::new(spec),
-            final_info: InfoStock::new(spec),
-            final_masks: std::array::from_fn(|_| Stock::new(&column)),
+            observations: ObservationPool::new(spec, &column),
+            rewards: ArrayPool::new(&column),
+            flags: std::array::from_fn(|_| ArrayPool::new(&column)),
+            info: InfoPool::new(spec),
+            final_info: InfoPool::new(spec),
+            final_masks: std::array::from_fn(|_| ArrayPool::new(&column)),
         }
     }
 
-    /// What `call` writes into the rows. With `chosen`, the info is of those envs only.
-    pub fn filled<'py, T>(
-        &mut self,
-        py: Python<'py>,
-        chosen: Option<&[usize]>,
-        call: impl FnOnce(Rows) -> PyResult<T>,
-    ) -> PyResult<(VectorStep<'py>, T)> {
-        let (mut observations, mut rewards) = (self.observations.take(py), self.rewards.take(py));
-        let [mut terminated, mut truncated] = self.flags.each_mut().map(|stock| stock.take(py));
-        let mut info: InfoArrays = self.info.take(py);
-        let [time, length, level, ending] = info.numbers.each_mut().map(Fresh::slice);
-        let result = call(Rows {
-            observations: observations.bytes(),
-            rewards: rewards.slice(),
-            terminated: terminated.fill(false),
-            truncated: truncated.fill(false),
-            time,
-            length,
-            level,
-            ending,
-            action_mask: info.action_mask.slice(),
-        })?;
-        let info = match chosen {
-            None => info.of_all()?,
-            Some(indices) => {
-                let rows = info.rows(indices);
-                info.of_some(indices, &rows)?
-            }
-        };
-        Ok(((observations.into_any(), rewards.0, terminated.0, truncated.0, info), result))
+    pub fn take(&mut self, py: Python) -> PyResult<BatchArrays> {
+        Ok(BatchArrays {
+            observations: self.observations.take(py)?,
+            rewards: self.rewards.take(py)?,
+            flags: take_each(py, &mut self.flags)?,
+            info: self.info.take(py)?,
+        })
     }
 
     /// Adds the ends of the episodes that same-step autoreset replaced, if any.
@@ -123,58 +139,64 @@ impl VectorArrays {
         if indices.is_empty() {
             return Ok(());
         }
-        let mut observations = ObservationStock::new(spec, &[indices.len()]).take(py);
+        let mut observations = ObservationPool::new(spec, &[indices.len()]).take(py)?;
         observations.bytes().copy_from_slice(&finals.observations);
         let mut by_env: Vec<_> = (0..spec.num_envs).map(|_| py.None()).collect();
-        for (&index, observation) in indices.iter().zip(observations.into_any().try_iter()?) {
+        for (&index, observation) in indices.iter().zip(observations.share(py).try_iter()?) {
             by_env[index] = observation?.unbind();
         }
-        let mut masks = self.final_masks.each_mut().map(|stock| stock.take(py));
-        masks.iter_mut().for_each(|mask| mark(mask, indices));
+        let [observations_mask, info_mask] =
+            take_each(py, &mut self.final_masks)?.map(|mut mask| {
+                mark(&mut mask, indices);
+                mask.share(py)
+            });
         info.set_item(intern!(py, "final_obs"), PyArray1::from_vec(py, by_env))?;
-        info.set_item(intern!(py, "_final_obs"), &masks[0].0)?;
-        let final_info = self.final_info.take(py).of_some(indices, &finals.infos)?;
+        info.set_item(intern!(py, "_final_obs"), observations_mask)?;
+        let final_info = self.final_info.take(py)?.of_some(py, indices, &finals.infos)?;
         info.set_item(intern!(py, "final_info"), final_info)?;
-        info.set_item(intern!(py, "_final_info"), &masks[1].0)
+        info.set_item(intern!(py, "_final_info"), info_mask)
     }
 }
 
 /// A single env has plain numbers where a vector has arrays.
 pub struct SingleArrays {
-    observation: ObservationStock,
-    action_mask: Stock<i8>,
+    observation: ObservationPool,
+    action_mask: ArrayPool<i8>,
+    integers: Integers,
 }
 
 impl SingleArrays {
     pub fn new(spec: &PoolSpec) -> Self {
-        let action_mask = Stock::new(&[spec.config.actions.count()]);
-        Self { observation: ObservationStock::new(spec, &[]), action_mask }
+        let action_mask = ArrayPool::new(&[spec.config.actions.count()]);
+        Self {
+            observation: ObservationPool::new(spec, &[]),
+            action_mask,
+            integers: Integers::default(),
+        }
     }
 
+    /// What `call` writes into the rows.
     pub fn filled<'py>(
         &mut self,
         py: Python<'py>,
         call: impl FnOnce(Rows) -> PyResult<()>,
     ) -> PyResult<SingleStep<'py>> {
-        let (mut observation, mut mask) = (self.observation.take(py), self.action_mask.take(py));
+        let (mut observation, mut mask) = (self.observation.take(py)?, self.action_mask.take(py)?);
         let (mut reward, mut terminated, mut truncated) = ([0.0], [false], [false]);
-        let mut numbers = [[0]; 4];
-        let [time, length, level, ending] = &mut numbers;
+        let mut numbers = InfoColumn::ALL.map(|_| 0);
         call(Rows {
             observations: observation.bytes(),
             rewards: &mut reward,
             terminated: &mut terminated,
             truncated: &mut truncated,
-            time,
-            length,
-            level,
-            ending,
+            info: numbers.each_mut().map(std::slice::from_mut),
             action_mask: mask.slice(),
         })?;
-        let info = PyDict::new(py);
-        let [keys @ .., [mask_key, _]] = info_keys(py);
-        keys.iter().zip(numbers).try_for_each(|([key, _], [number])| info.set_item(key, number))?;
-        info.set_item(mask_key, mask.0)?;
-        Ok((observation.into_any(), reward[0], terminated[0], truncated[0], info))
+        let (info, keys) = (PyDict::new(py), info_keys(py));
+        for ([key, _], number) in keys.iter().zip(numbers) {
+            info.set_item(key, self.integers.get(py, number)?)?;
+        }
+        info.set_item(&keys[numbers.len()][0], mask.share(py))?;
+        Ok((observation.share(py), reward[0], terminated[0], truncated[0], info))
     }
 }

@@ -1,45 +1,25 @@
 //! Arguments in, and errors out.
 
-use std::cell::Cell;
-
-use dummy_snake::client::{Connection, Target};
 use dummy_snake::env::Error;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::exceptions::{
-    PyConnectionError, PyKeyboardInterrupt, PyMemoryError, PyPermissionError, PyRuntimeError,
-    PyValueError,
+    PyConnectionError, PyMemoryError, PyPermissionError, PyRuntimeError, PyValueError,
 };
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 
 pyo3::import_exception!(gymnasium.error, ResetNeeded);
 
-thread_local! {
-    /// What a signal handler or a callback raised while this thread waited in Rust.
-    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
-}
-
-/// Runs Python's signal handlers, and says whether one raised.
-pub fn interrupted() -> bool {
-    let raised = Python::try_attach(|py| py.check_signals().err()).flatten();
-    raised.map(raise_later).is_some()
-}
-
-/// The error that carries a Python exception through Rust, back to [`exception`].
-pub fn raise_later(raised: PyErr) -> Error {
-    RAISED.set(Some(raised));
-    Error::Interrupted
-}
-
 pub fn exception(error: Error) -> PyErr {
+    let message = error.to_string();
     match error {
-        Error::Invalid(message) => PyValueError::new_err(message),
-        Error::NeedsReset(message) => ResetNeeded::new_err(message),
-        Error::OutOfOrder(message) | Error::NotFound(message) => PyRuntimeError::new_err(message),
-        Error::TooLarge(message) => PyMemoryError::new_err(message),
-        Error::Connection(message) => PyConnectionError::new_err(message),
-        Error::Denied(message) => PyPermissionError::new_err(message),
-        Error::Interrupted => RAISED.take().unwrap_or_else(|| PyKeyboardInterrupt::new_err(())),
+        Error::Invalid(_) => PyValueError::new_err(message),
+        Error::NeedsReset(_) => ResetNeeded::new_err(message),
+        Error::OutOfOrder(_) | Error::NotFound(_) => PyRuntimeError::new_err(message),
+        Error::TooLarge(_) | Error::Busy(_) => PyMemoryError::new_err(message),
+        Error::Connection(_) | Error::Incompatible => PyConnectionError::new_err(message),
+        Error::Denied(_) => PyPermissionError::new_err(message),
+        Error::Interrupted => crate::interrupts::take_raised(),
     }
 }
 
@@ -49,10 +29,6 @@ pub fn detached<T: Send>(
     work: impl FnOnce() -> Result<T, Error> + Send,
 ) -> PyResult<T> {
     py.detach(work).map_err(exception)
-}
-
-pub fn connect(target: &Target) -> Result<Connection, Error> {
-    Connection::open_interruptible(target, interrupted)
 }
 
 /// Reads a value of plain Python types. An error names the field that is wrong.

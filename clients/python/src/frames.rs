@@ -4,10 +4,11 @@ use std::sync::OnceLock;
 
 use dummy_snake::env::Episode;
 use dummy_snake::render::{Picture, Scene, Text};
-use numpy::{IntoPyArray, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use serde::Deserialize;
+
+use crate::array_pool::UnsharedArray;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -32,9 +33,9 @@ impl Frames {
             Mode::Ansi => Ok(PyString::new(py, &Text::plain(scene).to_string()).into_any()),
             Mode::RgbArray => {
                 let picture = self.0.get_or_init(|| Picture::for_viewing(scene.board.size()));
-                let mut pixels = vec![0; 3 * picture.side().pow(2)];
-                py.detach(|| picture.draw_rgb(scene, &mut pixels));
-                Ok(pixels.into_pyarray(py).reshape([picture.side(), picture.side(), 3])?.into_any())
+                let mut pixels = UnsharedArray::zeros(py, &[picture.side(), picture.side(), 3])?;
+                py.detach(|| picture.draw_rgb(scene, pixels.slice()));
+                Ok(pixels.share(py).into_any())
             }
         }
     }

@@ -1,68 +1,89 @@
-//! The infos of a vector env, in Gymnasium's form: an array a key, and a mask beside each.
+//! Infos in Gymnasium's form. Those of a vector have an array a key, and a mask beside each.
 
-use dummy_snake::env::{Info, PoolSpec};
-use pyo3::intern;
+use dummy_snake::env::{Info, InfoColumn, InfoColumns, PoolSpec};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString};
 
-use crate::stock::{Fresh, Stock};
+use crate::array_pool::{ArrayPool, UnsharedArray, take_each};
+
+/// The columns, and then the action mask.
+const KEYS: usize = InfoColumn::ALL.len() + 1;
+/// Enough for the times and lengths of most episodes.
+const KEPT_INTEGERS: usize = 256;
+
+pub fn info_names() -> impl Iterator<Item = &'static str> {
+    InfoColumn::ALL.into_iter().map(InfoColumn::name).chain(["action_mask"])
+}
 
 /// The keys of an info, each with the key of its mask.
-pub fn info_keys(py: Python<'_>) -> [[&Bound<'_, PyString>; 2]; 5] {
-    [
-        [intern!(py, "time"), intern!(py, "_time")],
-        [intern!(py, "length"), intern!(py, "_length")],
-        [intern!(py, "level"), intern!(py, "_level")],
-        [intern!(py, "ending"), intern!(py, "_ending")],
-        [intern!(py, "action_mask"), intern!(py, "_action_mask")],
-    ]
+pub fn info_keys(py: Python<'_>) -> &[[Py<PyString>; 2]] {
+    static INTERNED: PyOnceLock<Vec<[Py<PyString>; 2]>> = PyOnceLock::new();
+    let keys =
+        |name| ["", "_"].map(|prefix| PyString::intern(py, &format!("{prefix}{name}")).into());
+    INTERNED.get_or_init(py, || info_names().map(keys).collect())
 }
 
-pub struct InfoStock {
-    numbers: [Stock<i64>; 4],
-    action_mask: Stock<i8>,
-    masks: [Stock<bool>; 5],
+/// Makes NumPy's integers, which trainers such as TorchRL need in the info of a single env. Making
+/// four takes longer than a step, and they never change, so the recent ones are kept.
+#[derive(Default)]
+pub struct Integers(Vec<Option<(i64, Py<PyAny>)>>);
+
+impl Integers {
+    pub fn get(&mut self, py: Python, value: i64) -> PyResult<&Py<PyAny>> {
+        static INT64: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        self.0.resize_with(KEPT_INTEGERS, || None);
+        let slot = &mut self.0[value as usize % KEPT_INTEGERS];
+        let kept = match slot.take().filter(|&(kept, _)| kept == value) {
+            Some(kept) => kept,
+            None => (value, INT64.import(py, "numpy", "int64")?.call1((value,))?.unbind()),
+        };
+        Ok(&slot.insert(kept).1)
+    }
+}
+
+pub struct InfoPool {
+    numbers: InfoColumns<ArrayPool<i64>>,
+    action_mask: ArrayPool<i8>,
+    masks: [ArrayPool<bool>; KEYS],
     choices: usize,
 }
 
-pub struct InfoArrays<'py> {
-    pub numbers: [Fresh<'py, i64>; 4],
-    pub action_mask: Fresh<'py, i8>,
-    masks: [Fresh<'py, bool>; 5],
+pub struct InfoArrays {
+    pub numbers: InfoColumns<UnsharedArray<i64>>,
+    pub action_mask: UnsharedArray<i8>,
+    masks: [UnsharedArray<bool>; KEYS],
     choices: usize,
 }
 
-impl InfoStock {
+impl InfoPool {
     pub fn new(spec: &PoolSpec) -> Self {
         let choices = spec.config.actions.count();
         Self {
-            numbers: std::array::from_fn(|_| Stock::new(&[spec.num_envs])),
-            action_mask: Stock::new(&[spec.num_envs, choices]),
-            masks: std::array::from_fn(|_| Stock::new(&[spec.num_envs])),
+            numbers: std::array::from_fn(|_| ArrayPool::new(&[spec.num_envs])),
+            action_mask: ArrayPool::new(&[spec.num_envs, choices]),
+            masks: std::array::from_fn(|_| ArrayPool::new(&[spec.num_envs])),
             choices,
         }
     }
 
-    pub fn take<'py>(&mut self, py: Python<'py>) -> InfoArrays<'py> {
-        InfoArrays {
-            numbers: self.numbers.each_mut().map(|stock| stock.take(py)),
-            action_mask: self.action_mask.take(py),
-            masks: self.masks.each_mut().map(|stock| stock.take(py)),
+    pub fn take(&mut self, py: Python) -> PyResult<InfoArrays> {
+        Ok(InfoArrays {
+            numbers: take_each(py, &mut self.numbers)?,
+            action_mask: self.action_mask.take(py)?,
+            masks: take_each(py, &mut self.masks)?,
             choices: self.choices,
-        }
+        })
     }
 }
 
-impl<'py> InfoArrays<'py> {
+impl InfoArrays {
     /// The infos of these envs, as the arrays have them now.
     pub fn rows(&mut self, indices: &[usize]) -> Vec<Info> {
-        let [time, length, level, ending] = self.numbers.each_mut().map(Fresh::slice);
+        let numbers = self.numbers.each_mut().map(UnsharedArray::slice);
         let masks = self.action_mask.slice();
         let row = |&index: &usize| Info {
-            time: time[index],
-            length: length[index],
-            level: level[index],
-            ending: ending[index],
+            numbers: numbers.each_ref().map(|column| column[index]),
             action_mask: std::array::from_fn(|action| {
                 masks.get(index * self.choices + action).copied().unwrap_or(0)
             }),
@@ -71,40 +92,43 @@ impl<'py> InfoArrays<'py> {
     }
 
     /// An info of every env, from arrays that have been filled.
-    pub fn of_all(mut self) -> PyResult<Bound<'py, PyDict>> {
+    pub fn of_all(mut self, py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         self.masks.iter_mut().for_each(|mask| _ = mask.fill(true));
-        self.into_dict()
+        self.into_dict(py)
     }
 
     /// An info in which only these envs have rows, and all else is zero.
-    pub fn of_some(mut self, indices: &[usize], infos: &[Info]) -> PyResult<Bound<'py, PyDict>> {
-        let [time, length, level, ending] = self.numbers.each_mut().map(|array| array.fill(0));
+    pub fn of_some<'py>(
+        mut self,
+        py: Python<'py>,
+        indices: &[usize],
+        infos: &[Info],
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let mut numbers = self.numbers.each_mut().map(|array| array.fill(0));
         let masks = self.action_mask.fill(0);
         for (&index, info) in indices.iter().zip(infos) {
-            (time[index], length[index]) = (info.time, info.length);
-            (level[index], ending[index]) = (info.level, info.ending);
+            numbers.iter_mut().zip(info.numbers).for_each(|(to, from)| to[index] = from);
             let mask = masks[index * self.choices..][..self.choices].iter_mut();
             mask.zip(info.action_mask).for_each(|(to, from)| *to = from);
         }
         self.masks.iter_mut().for_each(|mask| mark(mask, indices));
-        self.into_dict()
+        self.into_dict(py)
     }
 
-    fn into_dict(self) -> PyResult<Bound<'py, PyDict>> {
-        let py = self.action_mask.0.py();
+    fn into_dict(self, py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         let info = PyDict::new(py);
-        let values = self.numbers.iter().map(|array| array.0.as_any());
-        let values = values.chain([self.action_mask.0.as_any()]);
-        for (([key, mask_key], value), mask) in info_keys(py).iter().zip(values).zip(&self.masks) {
+        let values = self.numbers.into_iter().map(|array| array.share(py).into_any());
+        let values = values.chain([self.action_mask.share(py).into_any()]);
+        for (([key, mask_key], value), mask) in info_keys(py).iter().zip(values).zip(self.masks) {
             info.set_item(key, value)?;
-            info.set_item(mask_key, &mask.0)?;
+            info.set_item(mask_key, mask.share(py))?;
         }
         Ok(info)
     }
 }
 
 /// Makes a mask true for these envs alone.
-pub fn mark(mask: &mut Fresh<bool>, indices: &[usize]) {
+pub fn mark(mask: &mut UnsharedArray<bool>, indices: &[usize]) {
     let mask = mask.fill(false);
     indices.iter().for_each(|&index| mask[index] = true);
 }

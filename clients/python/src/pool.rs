@@ -1,32 +1,33 @@
 use std::sync::{Mutex, PoisonError};
 
-use dummy_snake::agents::Advisor;
+use dummy_snake::agents::TrackedPool;
 use dummy_snake::client::RemotePool;
 use dummy_snake::env::{
-    Error, Finals, LocalPool, Pool, PoolSpec, Reset, Restore, Rows, Settings, Start, Transcript,
-    Workers,
+    Error, Finals, LocalPool, Pool, PoolSpec, Reset, Restore, Settings, Start, Workers,
 };
 use dummy_snake::game::Cell;
-use numpy::{PyArray1, PyReadonlyArray1};
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::arrays::{SingleArrays, SingleStep, VectorArrays, VectorStep};
-use crate::convert::{argument, connect, detached, exception, from_python};
+use crate::array_pool::{Array, UnsharedArray};
+use crate::arrays::{BatchArrays, SingleArrays, SingleStep, VectorArrays, VectorStep};
+use crate::background::PoolSlot;
+use crate::convert::{argument, detached, exception, from_python};
 use crate::frames::Frames;
-use crate::target::target_of;
+use crate::interrupts::interrupted;
+use crate::target::{connect, target_of};
+
+/// A shorter step is not worth another thread.
+const BACKGROUND_MIN_NANOS: u64 = 50_000;
 
 /// A pool in this process or on a server. The methods named `…_one` are for a pool of one env.
 #[pyclass(name = "Pool", module = "_dummy_snake.native")]
 pub struct PyPool {
-    /// `None` once closed. Never locked: the mutex only makes the class `Sync`.
-    pool: Mutex<Option<Box<dyn Pool>>>,
+    /// Never locked: the mutex only makes the class `Sync`.
+    slot: Mutex<PoolSlot>,
     spec: PoolSpec,
-    advisor: Advisor,
-    /// Of the episode that the `…_one` methods play, unless its apples respawn.
-    /// `None` after a restore, since a snapshot has no history.
-    transcript: Option<Transcript>,
+    steps_in_background: bool,
     frames: Frames,
     vector_arrays: VectorArrays,
     single_arrays: SingleArrays,
@@ -34,44 +35,30 @@ pub struct PyPool {
 
 type Cells = Vec<(u16, u16)>;
 
+fn unlocked(slot: &mut Mutex<PoolSlot>) -> &mut PoolSlot {
+    slot.get_mut().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl PyPool {
-    fn open(&mut self) -> PyResult<&mut (dyn Pool + 'static)> {
-        Self::opened(&mut self.pool)
+    /// Makes a call with the GIL released.
+    fn call<T: Send>(
+        &mut self,
+        py: Python,
+        call: impl FnOnce(&mut TrackedPool) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        let slot = unlocked(&mut self.slot);
+        detached(py, || call(slot.get()?))
     }
 
-    fn opened(slot: &mut Mutex<Option<Box<dyn Pool>>>) -> PyResult<&mut (dyn Pool + 'static)> {
-        let slot = slot.get_mut().unwrap_or_else(PoisonError::into_inner);
-        slot.as_deref_mut()
-            .ok_or_else(|| PyRuntimeError::new_err("the env is closed; make another"))
-    }
-
-    fn vector<'py, T: Send>(
+    fn share_step<'py>(
         &mut self,
         py: Python<'py>,
-        chosen: Option<&[usize]>,
-        call: impl FnOnce(&mut dyn Pool, Rows) -> Result<T, Error> + Send,
-    ) -> PyResult<(VectorStep<'py>, T)> {
-        let pool = Self::opened(&mut self.pool)?;
-        self.vector_arrays.filled(py, chosen, |rows| detached(py, || call(pool, rows)))
-    }
-
-    fn stepped<'py>(
-        &mut self,
-        py: Python<'py>,
-        call: impl FnOnce(&mut dyn Pool, Rows) -> Result<Finals, Error> + Send,
+        arrays: BatchArrays,
+        finals: &Finals,
     ) -> PyResult<VectorStep<'py>> {
-        let (step, finals) = self.vector(py, None, call)?;
-        self.vector_arrays.add_finals(&step.4, &self.spec, &finals)?;
+        let step = arrays.share(py, None)?;
+        self.vector_arrays.add_finals(&step.4, &self.spec, finals)?;
         Ok(step)
-    }
-
-    fn single<'py>(
-        &mut self,
-        py: Python<'py>,
-        call: impl FnOnce(&mut dyn Pool, Rows) -> Result<(), Error> + Send,
-    ) -> PyResult<SingleStep<'py>> {
-        let pool = Self::opened(&mut self.pool)?;
-        self.single_arrays.filled(py, |rows| detached(py, || call(pool, rows)))
     }
 
     fn pack(&self, actions: &[i64]) -> PyResult<Vec<u8>> {
@@ -100,14 +87,13 @@ impl PyPool {
                 Some(target) => Box::new(RemotePool::new(connect(target)?, spec.clone(), threads)?),
                 None => Box::new(LocalPool::new(spec.clone(), threads)?),
             };
-            let advisor = Advisor::new(spec.num_envs, Workers::new(threads)?);
+            let step_nanos = spec.step_nanos(true) * spec.num_envs as u64;
             Ok(Self {
-                pool: Mutex::new(Some(pool)),
+                slot: PoolSlot::new(TrackedPool::new(pool, Workers::new(threads)?)).into(),
+                steps_in_background: target.is_none() && step_nanos > BACKGROUND_MIN_NANOS,
                 vector_arrays: VectorArrays::new(&spec),
                 single_arrays: SingleArrays::new(&spec),
                 spec,
-                advisor,
-                transcript: Some(Transcript::default()),
                 frames: Frames::default(),
             })
         })
@@ -136,20 +122,17 @@ impl PyPool {
     ) -> PyResult<VectorStep<'py>> {
         let mut reset: Reset = from_python(reset)?;
         let chosen: Option<Vec<usize>> = mask.map(|mask| {
-            (0..)
-                .zip(mask.as_array())
-                .filter(|&(_, &set)| set != 0)
-                .map(|(index, _)| index)
-                .collect()
+            let chosen = (0..).zip(mask.as_array()).filter(|&(_, &set)| set != 0);
+            chosen.map(|(index, _)| index).collect()
         });
         if let Some(chosen) = chosen.as_ref().filter(|_| reset.starts.is_empty()) {
             let start = |&index| Start { index: index as i64, ..Start::default() };
             reset.starts = chosen.iter().map(start).collect();
         }
-        let (step, ()) =
-            self.vector(py, chosen.as_deref(), |pool, rows| pool.reset(&reset, rows))?;
-        self.advisor.note_reset(&reset);
-        Ok(step)
+        let sets_all = reset.count(self.spec.num_envs) == self.spec.num_envs;
+        let (slot, mut arrays) = (unlocked(&mut self.slot), self.vector_arrays.take(py)?);
+        detached(py, || slot.restart(sets_all, |pool| pool.reset(&reset, arrays.rows())))?;
+        arrays.share(py, chosen.as_deref())
     }
 
     fn step<'py>(
@@ -157,22 +140,36 @@ impl PyPool {
         py: Python<'py>,
         actions: PyReadonlyArray1<i64>,
     ) -> PyResult<VectorStep<'py>> {
-        let actions = self.pack(actions.as_slice()?)?;
-        self.stepped(py, |pool, rows| pool.step(&actions, rows))
+        let (actions, mut arrays) = (self.pack(actions.as_slice()?)?, self.vector_arrays.take(py)?);
+        let finals = self.call(py, |pool| pool.step(&actions, arrays.rows()))?;
+        self.share_step(py, arrays, &finals)
     }
 
     fn send(&mut self, py: Python, actions: PyReadonlyArray1<i64>) -> PyResult<()> {
         let actions = self.pack(actions.as_slice()?)?;
-        let pool = self.open()?;
-        detached(py, || pool.send(&actions))
+        let arrays = self.steps_in_background.then(|| self.vector_arrays.take(py)).transpose()?;
+        self.call(py, |pool| pool.send(&actions))?;
+        if let Some(arrays) = arrays {
+            unlocked(&mut self.slot).step_in_background(arrays);
+        }
+        Ok(())
     }
 
     fn recv<'py>(&mut self, py: Python<'py>) -> PyResult<VectorStep<'py>> {
-        self.stepped(py, |pool, rows| pool.recv(rows))
+        let slot = unlocked(&mut self.slot);
+        if slot.is_in_background() {
+            let (arrays, finals) = *detached(py, || slot.collect())?;
+            return self.share_step(py, arrays, &finals.map_err(exception)?);
+        }
+        let mut arrays = self.vector_arrays.take(py)?;
+        let finals = self.call(py, |pool| pool.recv(arrays.rows()))?;
+        self.share_step(py, arrays, &finals)
     }
 
     fn observe<'py>(&mut self, py: Python<'py>) -> PyResult<VectorStep<'py>> {
-        Ok(self.vector(py, None, |pool, rows| pool.observe(rows))?.0)
+        let mut arrays = self.vector_arrays.take(py)?;
+        self.call(py, |pool| pool.observe(arrays.rows()))?;
+        arrays.share(py, None)
     }
 
     fn reset_one<'py>(
@@ -183,57 +180,41 @@ impl PyPool {
     ) -> PyResult<SingleStep<'py>> {
         let reset =
             Reset { seed, starts: start.map(from_python).into_iter().collect::<PyResult<_>>()? };
-        let step = self.single(py, |pool, rows| pool.reset(&reset, rows))?;
-        self.transcript = Some(Transcript::default());
-        self.advisor.note_reset(&reset);
-        Ok(step)
+        let slot = unlocked(&mut self.slot);
+        self.single_arrays.filled(py, |rows| detached(py, || slot.get()?.reset(&reset, rows)))
     }
 
     fn step_one<'py>(&mut self, py: Python<'py>, action: i64) -> PyResult<SingleStep<'py>> {
-        let actions = self.pack(&[action])?;
-        let step = self.single(py, |pool, rows| pool.step(&actions, rows).map(drop))?;
-        if let Some(transcript) = self.transcript.as_mut().filter(|_| !self.spec.config.respawn) {
-            let episode = Self::opened(&mut self.pool)?.episode(0).map_err(exception)?;
-            transcript.note_move(&episode.board);
-        }
-        Ok(step)
+        let (actions, slot) = (self.pack(&[action])?, unlocked(&mut self.slot));
+        (self.single_arrays)
+            .filled(py, |rows| detached(py, || slot.get()?.step(&actions, rows).map(drop)))
+    }
+
+    fn observe_one<'py>(&mut self, py: Python<'py>) -> PyResult<SingleStep<'py>> {
+        let slot = unlocked(&mut self.slot);
+        self.single_arrays.filled(py, |rows| detached(py, || slot.get()?.observe(rows)))
     }
 
     /// The episode so far as a judge's file.
-    fn export_one(&mut self) -> PyResult<String> {
-        if self.spec.config.respawn {
-            return Err(PyValueError::new_err(
-                "an episode with respawn cannot be exported: a judge's file has no later apples",
-            ));
-        }
-        let episode = Self::opened(&mut self.pool)?.episode(0).map_err(exception)?;
-        let transcript = self.transcript.as_ref().ok_or_else(|| {
-            PyValueError::new_err(
-                "a restored or copied episode cannot be exported: a snapshot has no earlier moves",
-            )
-        })?;
-        Ok(transcript.game(&episode.board).map_err(exception)?.to_string())
+    fn export_one(&mut self, py: Python) -> PyResult<String> {
+        self.call(py, |pool| Ok(pool.export()?.to_string()))
     }
 
     fn agent_actions<'py>(
         &mut self,
         agent: &Bound<'py, PyAny>,
         indices: Option<Vec<usize>>,
-    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
+    ) -> PyResult<Array<'py, i64>> {
         let (py, kind) = (agent.py(), argument("agent", agent)?);
         let indices = indices.unwrap_or_else(|| (0..self.spec.num_envs).collect());
-        let (pool, advisor) = (Self::opened(&mut self.pool)?, &mut self.advisor);
-        let actions = detached(py, move || advisor.actions(kind, pool, &indices))?;
-        Ok(PyArray1::from_iter(py, actions.into_iter().map(i64::from)))
-    }
-
-    fn observe_one<'py>(&mut self, py: Python<'py>) -> PyResult<SingleStep<'py>> {
-        self.single(py, |pool, rows| pool.observe(rows))
+        let mut wide = UnsharedArray::zeros(py, &[indices.len()])?;
+        let actions = self.call(py, |pool| pool.agent_actions(kind, &indices, interrupted))?;
+        wide.slice().iter_mut().zip(actions).for_each(|(to, from)| *to = i64::from(from));
+        Ok(wide.share(py))
     }
 
     fn snapshot(&mut self, py: Python, indices: Option<Vec<i64>>) -> PyResult<Vec<u8>> {
-        let pool = self.open()?;
-        detached(py, || pool.snapshot(indices.as_deref()))
+        self.call(py, |pool| pool.snapshot(indices.as_deref()))
     }
 
     fn restore(
@@ -244,13 +225,18 @@ impl PyPool {
         seed: Option<u64>,
     ) -> PyResult<()> {
         let snapshots: Vec<&[u8]> = snapshots.iter().map(|snapshot| &snapshot[..]).collect();
-        let pool = self.open()?;
-        detached(py, || {
-            pool.restore(Restore { snapshots: &snapshots, indices: indices.as_deref(), seed })
-        })?;
-        self.advisor.note_restore(&self.spec.check_indices(indices.as_deref()).map_err(exception)?);
-        self.transcript = None;
-        Ok(())
+        let restore = Restore { snapshots: &snapshots, indices: indices.as_deref(), seed };
+        let sets_all = indices.as_ref().is_none_or(|indices| indices.len() == self.spec.num_envs);
+        let slot = unlocked(&mut self.slot);
+        detached(py, || slot.restart(sets_all, |pool| pool.restore(restore)))
+    }
+
+    fn save_history(&mut self, py: Python) -> PyResult<Vec<u8>> {
+        self.call(py, |pool| Ok(pool.save_history()))
+    }
+
+    fn load_history(&mut self, py: Python, history: &[u8]) -> PyResult<()> {
+        self.call(py, |pool| pool.load_history(history))
     }
 
     fn render<'py>(
@@ -258,28 +244,22 @@ impl PyPool {
         mode: &Bound<'py, PyAny>,
         index: usize,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let episode = Self::opened(&mut self.pool)?.episode(index).map_err(exception)?;
-        self.frames.draw(mode.py(), from_python(mode)?, episode)
-    }
-
-    /// Roughly how long a step takes.
-    #[getter]
-    fn step_nanos(&self) -> u64 {
-        self.spec.step_nanos(true) * self.spec.num_envs as u64
+        let episode = unlocked(&mut self.slot).get().and_then(|pool| pool.episode(index));
+        self.frames.draw(mode.py(), from_python(mode)?, episode.map_err(exception)?)
     }
 
     /// The snake, apples, heading and time of one env.
-    fn state(&mut self, index: i64) -> PyResult<(Cells, Cells, u8, u64)> {
-        let index = self.spec.check_index("each of indices", index).map_err(exception)?;
-        let state = self.open()?.episode(index).map_err(exception)?.board.state();
+    fn state(&mut self, index: usize) -> PyResult<(Cells, Cells, u8, u64)> {
+        let episode = unlocked(&mut self.slot).get().and_then(|pool| pool.episode(index));
+        let state = episode.map_err(exception)?.board.state();
         let pairs = |cells: Vec<Cell>| cells.iter().map(|cell| (cell.row, cell.column)).collect();
         Ok((pairs(state.snake), pairs(state.apples), state.heading as u8, state.time))
     }
 
     fn close(&mut self, py: Python) {
-        let pool = self.pool.get_mut().unwrap_or_else(PoisonError::into_inner).take();
         self.vector_arrays = VectorArrays::new(&self.spec);
         self.single_arrays = SingleArrays::new(&self.spec);
-        py.detach(|| drop(pool));
+        let slot = unlocked(&mut self.slot);
+        py.detach(|| slot.close());
     }
 }

@@ -1,13 +1,15 @@
 //! Hands out the episodes of a run to the envs that a policy plays.
 
+use dummy_snake::env::InfoColumn;
 use dummy_snake::run::Plan;
 use numpy::{PyArray2, PyReadonlyArray1};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde::Serialize;
 
 use crate::convert::matrix;
+use crate::infos::info_keys;
+use crate::interrupts::check_interrupts;
 use crate::run::PyRun;
 
 /// An env whose episode ends takes the next. Once none is left, its steps are ignored.
@@ -60,10 +62,12 @@ impl PyRound {
         info: &Bound<PyDict>,
     ) -> PyResult<bool> {
         let py = info.py();
-        let column =
-            |key| -> PyResult<PyReadonlyArray1<i64>> { info.as_any().get_item(key)?.extract() };
-        let (level, time) = (column(intern!(py, "level"))?, column(intern!(py, "time"))?);
-        let (length, ending) = (column(intern!(py, "length"))?, column(intern!(py, "ending"))?);
+        check_interrupts(py)?;
+        let column = |column: InfoColumn| -> PyResult<PyReadonlyArray1<i64>> {
+            Ok(info.as_any().get_item(&info_keys(py)[column as usize][0])?.extract()?)
+        };
+        let (level, time) = (column(InfoColumn::Level)?, column(InfoColumn::Time)?);
+        let (length, ending) = (column(InfoColumn::Length)?, column(InfoColumn::Ending)?);
         let (level, time) = (level.as_slice()?, time.as_slice()?);
         let (length, ending) = (length.as_slice()?, ending.as_slice()?);
         let (terminated, truncated) = (terminated.as_slice()?, truncated.as_slice()?);

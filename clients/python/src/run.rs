@@ -10,10 +10,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
-use crate::convert::{
-    argument, connect, detached, exception, from_python, interrupted, matrix, raise_later,
-};
-use crate::target::target_of;
+use crate::convert::{argument, detached, exception, from_python, matrix};
+use crate::interrupts::{interrupted, raise_later};
+use crate::target::{connect, target_of};
 
 /// The columns of an array of records: level, steps, apples and ending.
 type Records<'py> = PyReadonlyArray2<'py, i64>;

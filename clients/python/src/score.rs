@@ -3,13 +3,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use dummy_snake::client::Connection;
 use dummy_snake::env::{Error, Workers};
-use dummy_snake::script::{self, Entry, EntryError, Notation, Scorer, Verdict};
+use dummy_snake::script::{self, Entry, EntryError, Scorer, Verdict};
 use numpy::{PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 
-use crate::convert::{argument, detached, interrupted, matrix};
+use crate::convert::{argument, detached, matrix};
+use crate::interrupts::interrupted;
 use crate::target::target_of;
 
 #[derive(FromPyObject)]
@@ -78,12 +79,14 @@ pub fn score_many<'py>(
     board: Option<&str>,
     scripts: Scripts<'py>,
     moves: &Bound<PyAny>,
+    lines: &Bound<PyAny>,
     target: &Bound<PyAny>,
     threads: &Bound<PyAny>,
 ) -> PyResult<Scored<'py>> {
     let board = board.map(|board| script::parse_board(board.as_bytes())).transpose();
     let board = board.map_err(|error| PyValueError::new_err(format!("board: {error}")))?;
-    let scorer = Scorer { board, notation: argument::<Notation>("moves", moves)? };
+    let scorer =
+        Scorer { board, notation: argument("moves", moves)?, lines: argument("lines", lines)? };
     let (target, threads) = (target_of(target)?, argument("threads", threads)?);
     let entries: Box<dyn Iterator<Item = Entry> + Send> = match &scripts {
         Scripts::Texts(texts) => Box::new(texts.iter().map(Text::entry)),

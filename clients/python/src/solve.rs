@@ -4,7 +4,8 @@ use dummy_snake::game::Layout;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use crate::convert::{argument, detached, from_python, interrupted};
+use crate::convert::{argument, detached, from_python};
+use crate::interrupts::interrupted;
 
 /// Steps, whether they are the fewest, the lower bound, the judge's file and the actions.
 type Solved<'py> = (u32, bool, u32, String, Bound<'py, PyArray1<i64>>);

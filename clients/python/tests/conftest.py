@@ -1,3 +1,4 @@
+import resource
 import signal
 from contextlib import ExitStack, closing
 
@@ -7,6 +8,17 @@ import pytest
 pytest.register_assert_rewrite("runs", "support")
 
 from support import ENV_ID, serving  # noqa: E402
+
+FILE_MAX_BYTES = 1 << 30
+
+
+@pytest.fixture(scope="session", autouse=True)
+def same_however_started():
+    """Ctrl-C works here and in children, which a shell's `&` turns off, and files have a bound."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    _, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
+    if hard == resource.RLIM_INFINITY or hard > FILE_MAX_BYTES:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_MAX_BYTES, hard))
 
 
 @pytest.fixture(scope="session")
@@ -44,11 +56,3 @@ def make_vec(address, closed_later):
     return lambda num_envs, **settings: closed_later(
         gym.make_vec(ENV_ID, num_envs, address=address, **settings)
     )
-
-
-@pytest.fixture
-def ctrl_c_raises():
-    """Python ignores Ctrl-C if a shell started it in the background."""
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, handler)

@@ -46,7 +46,7 @@ def tokenless(folder):
 
 @pytest.fixture
 def access(tokenless):
-    return {**tokenless, "token": TOKEN}
+    return {**tokenless, "token": dummy_snake.Token(TOKEN)}
 
 
 @pytest.fixture(autouse=True)
@@ -93,7 +93,7 @@ def test_a_call_needs_the_token_and_the_authority(call, tokenless, access, folde
     with pytest.raises(PermissionError, match="needs a token"):
         call(**tokenless)
     with pytest.raises(PermissionError, match="not this server's"):
-        call(**tokenless, token="wrong")
+        call(**tokenless, token=dummy_snake.Token("wrong"))
     with pytest.raises(PermissionError, match=r"not trusted.*tls_ca"):
         call(**{**access, "tls_ca": folder / "other-ca.pem"})
     with pytest.raises(ConnectionError, match="tls_ca"):
@@ -154,6 +154,21 @@ def test_a_wrapped_token_is_hidden_in_gymnasiums_own_vector(tokenless, closed_la
     assert TOKEN not in f"{envs.spec} {envs.spec.to_json()} {token}"
 
 
+@pytest.mark.parametrize("mode", ["sync", "vector_entry_point"])
+def test_a_plain_string_is_refused_before_any_spec_can_show_it(mode, tokenless):
+    for where in tokenless, {}:
+        with pytest.raises(ValueError, match="token must be") as raised:
+            gym.make_vec(ENV_ID, 2, mode, token=TOKEN, **where)
+        assert TOKEN not in str(raised.value)
+
+
+def test_the_paths_of_credentials_survive_the_spec(tokenless, folder, closed_later):
+    files = {"token": folder / "token", "tls_ca": folder / "ca.pem"}
+    spec = closed_later(gym.make(ENV_ID, **{**tokenless, **files})).spec
+    assert str(folder / "ca.pem") in spec.to_json()
+    closed_later(gym.make(spec)).reset()
+
+
 def test_a_pickle_holds_no_token_that_came_from_a_file_or_the_environment(
     tokenless, folder, closed_later, monkeypatch
 ):
@@ -175,9 +190,11 @@ def test_a_copy_finds_its_files_from_another_folder(tokenless, folder, closed_la
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"token": ""}, "the token is empty"),
-        ({"token": f"{TOKEN} {TOKEN}"}, "one word"),
-        ({"token": TOKEN.encode()}, "token must be a string or a path, not bytes"),
+        ({"token": dummy_snake.Token("")}, "the token is empty"),
+        ({"token": dummy_snake.Token(f"{TOKEN} {TOKEN}")}, "one word"),
+        ({"token": TOKEN}, r"token must be dummy_snake\.Token"),
+        ({"token": TOKEN, "frameskip": 1}, r"token must be dummy_snake\.Token"),
+        ({"token": TOKEN.encode()}, r"token must be dummy_snake\.Token"),
         ({"tokn": TOKEN}, "tokn"),
         ({"tls_ca": True}, "tls_ca must be a string or a path"),
         ({"tls_ca": "absent.pem"}, r"absent\.pem: No such file"),
@@ -188,7 +205,7 @@ def test_a_copy_finds_its_files_from_another_folder(tokenless, folder, closed_la
     ],
     ids=str,
 )
-@pytest.mark.parametrize("name", ["env", "vector", "score", "run"])
+@pytest.mark.parametrize("name", ["env", "vector", "subprocesses", "score", "run"])
 def test_a_bad_option_is_named_and_the_token_is_not(name, access, options, message):
     with pytest.raises((TypeError, ValueError), match=message) as raised:
         CALLS[name](**{**access, **options})
@@ -199,7 +216,7 @@ def test_recovery_presents_the_credentials_again_and_stops_at_a_denial(folder, c
     (folder / "new-token").write_text("changed")
     local = closed_later(gym.make(ENV_ID))
     with guarded(folder) as first:
-        credentials = {"token": TOKEN, "tls_ca": folder / "ca.pem"}
+        credentials = {"token": dummy_snake.Token(TOKEN), "tls_ca": folder / "ca.pem"}
         env = closed_later(gym.make(ENV_ID, address=first.address, **credentials))
         assert_same(env.reset(seed=0), local.reset(seed=0))
     with guarded(folder, listen=first.address):

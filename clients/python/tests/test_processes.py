@@ -116,7 +116,7 @@ def test_other_threads_run_during_a_call(make, make_vec, address):
     assert releases_the_gil(lambda: dummy_snake.score(f"2 0 10000{turns}", address=address))
 
 
-@pytest.mark.usefixtures("gil_moves_only_when_released", "ctrl_c_raises")
+@pytest.mark.usefixtures("gil_moves_only_when_released")
 @pytest.mark.parametrize(
     "call", [lambda envs: envs.step([0, 0]), lambda envs: envs.reset()], ids=["step", "reset"]
 )
@@ -133,7 +133,7 @@ def test_ctrl_c_interrupts_a_blocked_call_and_its_reply_is_never_read(own_server
         assert_same(rollout(envs), expected)
 
 
-@pytest.mark.usefixtures("gil_moves_only_when_released", "ctrl_c_raises")
+@pytest.mark.usefixtures("gil_moves_only_when_released")
 def test_solve_releases_the_gil_and_obeys_ctrl_c():
     thread = once_the_gil_is_released(lambda: os.kill(os.getpid(), signal.SIGINT))
     started = time.monotonic()
@@ -146,7 +146,7 @@ def test_solve_releases_the_gil_and_obeys_ctrl_c():
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_ends_the_server_with_an_idle_stream_open(own_server, ending):
-    with closing(gym.make_vec(ENV_ID, 1, address=own_server.address)) as envs:
+    with closing(gym.make_vec(ENV_ID, 1, address=own_server.address, recovery_secs=1)) as envs:
         envs.reset()
         own_server.process.send_signal(ending)
         assert own_server.process.wait(PATIENCE_SECS) == 0
@@ -181,4 +181,4 @@ def test_a_unix_socket_serves_the_same_episodes_until_its_server_is_gone():
         ):
             assert_same(rollout(envs), rollout(gym.make_vec(ENV_ID, 3)))
         with pytest.raises(ConnectionError, match=r"cannot connect to .*snake\.sock"):
-            gym.make_vec(ENV_ID, 3, address=server.address)
+            gym.make_vec(ENV_ID, 3, address=server.address, recovery_secs=0.1)

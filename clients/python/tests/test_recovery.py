@@ -127,7 +127,6 @@ def test_a_call_gives_up_on_a_server_that_stays_down(mortal, recovery_secs):
             envs.step([0, 0])
 
 
-@pytest.mark.usefixtures("ctrl_c_raises")
 def test_ctrl_c_ends_a_recovery_and_the_env_raises_until_it_is_reset(mortal, pair):
     remote, local = pair(gym.make_vec, 2, **SETTINGS)
     rollout(remote)

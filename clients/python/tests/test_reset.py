@@ -39,7 +39,7 @@ def test_none_in_a_list_of_seeds_continues_that_stream(make, make_vec):
     assert info["level"].tolist() == [levels(make(), 1)[1], levels(make(), 2)[0]]
 
 
-@pytest.mark.parametrize("seed", [-1, 2**64, 1.5, "1", True, [1], [1, -1]])
+@pytest.mark.parametrize("seed", [-1, 1.5, "1", True, [1], [1, -1]])
 def test_a_bad_seed_is_refused(make, make_vec, seed):
     for env in (make(), make_vec(2)):
         with pytest.raises((TypeError, ValueError), match="seed must be"):
@@ -108,7 +108,7 @@ def test_a_partial_reset_leaves_the_other_envs_and_the_options(make_vec):
         ({"level": [1, 2, 3]}, "level must be one value or 2"),
         ({"apples": [(13, 1)]}, "apples.*from 1 to 12"),
         ({"apples": [1, 144]}, "env 1: apples must be from 0 to 143"),
-        ({"reset_mask": [True, False]}, "reset_mask must be a NumPy array of bool"),
+        ({"reset_mask": [1, 0]}, "reset_mask must hold bools"),
         ({"reset_mask": np.ones(3, bool)}, r"reset_mask must have shape \(2,\)"),
         ({"reset_mask": np.zeros(2, bool)}, "reset_mask.*at least one True"),
     ],

@@ -20,6 +20,11 @@ SETTINGS = [
 ]
 
 
+def first_seed(seed):
+    """That of a run's episode 0."""
+    return outcome("random", 1, seed=seed, read=read_rows)[1][0]["seed"]
+
+
 def played_row(env, act, episode, seed, levels):
     options = levels and {"level": levels[0] + episode % levels[1]}
     observation, info = env.reset(seed=seed + episode, options=options)
@@ -44,7 +49,8 @@ def test_a_row_is_the_episode_of_its_seed_with_the_agents_actions(make, address,
     _, rows = outcome(agent, 10, seed=3, address=address, read=read_rows, **settings)
     env, levels = make(**settings), settings.get("levels")
     assert rows == [
-        played_row(env, lambda *_: env.agent_actions(agent), i, 3, levels) for i in range(10)
+        played_row(env, lambda *_: env.agent_actions(agent), i, first_seed(3), levels)
+        for i in range(10)
     ]
 
 
@@ -56,7 +62,7 @@ def test_env_i_of_a_vector_that_follows_an_agent_plays_episode_i(make_vec, agent
     envs, ends = make_vec(9, **settings), {}
     envs.reset(seed=100)
     envs.step(envs.agent_actions(agent))
-    envs.reset(seed=3)
+    envs.reset(seed=rows[0]["seed"])
     while len(ends) < 9:
         *_, terminated, truncated, info = envs.step(envs.agent_actions(agent))
         for index in np.flatnonzero(terminated | truncated):
@@ -65,7 +71,7 @@ def test_env_i_of_a_vector_that_follows_an_agent_plays_episode_i(make_vec, agent
 
 
 def test_agent_actions_moves_nothing_and_takes_indices(make_vec):
-    envs = make_vec(8, size=4)
+    envs = make_vec(8, size=4, levels=(0, 2**53))
     with pytest.raises(ResetNeeded):
         envs.agent_actions("greedy")
     before, _ = envs.reset(seed=0)
@@ -88,7 +94,7 @@ def test_a_policys_row_is_the_episode_of_its_seed_at_any_batch_size(make, addres
     def act(observation, info):
         return wanderer(observation[None], {key: np.array([info[key]]) for key in info})[0]
 
-    expected = [played_row(env, act, i, 3, levels) for i in range(30)]
+    expected = [played_row(env, act, i, first_seed(3), levels) for i in range(30)]
     for num_envs in (1, 4, 256):
         options = {"address": address, "num_envs": num_envs, "read": read_rows}
         assert outcome(wanderer, 30, seed=3, **options, **settings)[1] == expected

@@ -62,8 +62,10 @@ def test_score_takes_one_game_and_names_a_bad_file(address, tmp_path):
 def test_a_file_name_or_a_list_of_actions_is_told_what_to_do():
     with pytest.raises(ValueError, match=r"give a pathlib\.Path"):
         score("game.txt")
-    with pytest.raises(TypeError, match="one NumPy array"):
-        score_many("4 0", [[0, 1]], moves="relative")
+    with pytest.raises(TypeError, match="an array with a row a script"):
+        score([0, 1], board="4 0", moves="relative")
+    with pytest.raises(ValueError, match="one length"):
+        score_many("4 0", [[0, 1], [0]], moves="relative")
 
 
 def test_scripts_may_be_texts_bytes_or_paths(address, tmp_path):

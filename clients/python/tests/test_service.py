@@ -97,6 +97,12 @@ def test_metrics_count_what_clients_do():
     assert float(values["memory_bytes"]) > 0
     for name in values:
         assert f"`dummy_snake_{re.sub(r'_max$|{.*', '', name)}`" in PAGE
+        assert f"# HELP dummy_snake_{re.sub(r'{.*', '', name)} " in page
+
+
+def test_the_unit_names_its_credentials_as_every_systemd_with_them_understands():
+    assert "${CREDENTIALS_DIRECTORY}/token" in PAGE
+    assert "%d" not in PAGE
 
 
 def test_metrics_stay_on_loopback_unless_the_network_is_trusted():
@@ -116,6 +122,6 @@ def test_an_open_stream_is_served_while_the_server_drains():
             while json.loads(process.stderr.readline())["message"] != "draining":
                 pass
             with pytest.raises(ConnectionError):
-                gym.make(ENV_ID, address=address)
+                gym.make(ENV_ID, address=address, recovery_secs=0)
             assert list(envs.step([0, 0])[4]["time"]) == [1, 1]
         assert process.wait(PATIENCE_SECS) == 0

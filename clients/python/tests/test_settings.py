@@ -32,7 +32,7 @@ BOARD = "5\n2\n1 3\n4 2\n"
         ({"levels": (1, 2, 3)}, "levels.*(2|start)"),
         ({"levels": range(0, 9, 2)}, "levels must be a range with a step of 1"),
         ({"levels": range(5, 5)}, "count of levels must be from 1"),
-        ({"seed": 0}, r"seed is not a setting; give it to reset\(\)"),
+        ({"seed": 0}, r"argument 'seed'; give it to reset\(\)"),
         ({"actions": 4}, "actions.*relative.*absolute"),
         ({"rewards": 1}, "rewards must be a mapping such as"),
         ({"actions": "diagonal"}, "actions.*relative.*absolute"),

@@ -111,7 +111,13 @@ class TestSendAndRecv:
         with pytest.raises(ValueError, match=r"actions\[0\]"):
             envs.send(actions + 3)
         envs.send(actions)
-        for call in (envs.reset, envs.observe, envs.snapshot, lambda: envs.send(actions)):
+        partial = {"reset_mask": np.arange(envs.num_envs) == 0}
+        for call in (
+            lambda: envs.reset(options=partial),
+            envs.observe,
+            envs.snapshot,
+            lambda: envs.send(actions),
+        ):
             with pytest.raises(RuntimeError, match="call recv first"):
                 call()
         assert set(envs.recv()[4]["time"]) == {1}

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use bytes::{Buf, Bytes, BytesMut};
-use dummy_snake::server::{Activity, Services};
+use dummy_snake::server::Api;
 use http_body::Frame;
 use http_body_util::{BodyExt, Full, StreamBody};
 use tokio::sync::mpsc::{self, UnboundedSender};
@@ -26,23 +26,23 @@ pub struct Call {
 
 impl Call {
     /// A call whose whole body is known.
-    pub async fn whole(services: &Services, path: &str, body: &[u8]) -> Self {
-        Self::start(services, path, Body::new(Full::new(Bytes::copy_from_slice(body)))).await
+    pub async fn whole(api: &Api, path: &str, body: &[u8]) -> Self {
+        Self::start(api, path, Body::new(Full::new(Bytes::copy_from_slice(body)))).await
     }
 
     /// A stream that waits for [`Self::send`].
-    pub async fn open(services: &Services, path: &str) -> Self {
+    pub async fn open(api: &Api, path: &str) -> Self {
         let (requests, mut sent) = mpsc::unbounded_channel();
         let frames = futures_util::stream::poll_fn(move |context| {
             sent.poll_recv(context).map(|data| data.map(Frame::data).map(Ok::<_, Infallible>))
         });
-        let call = Self::start(services, path, Body::new(StreamBody::new(frames))).await;
+        let call = Self::start(api, path, Body::new(StreamBody::new(frames))).await;
         Self { requests: Some(requests), ..call }
     }
 
-    async fn start(services: &Services, path: &str, body: Body) -> Self {
+    async fn start(api: &Api, path: &str, body: Body) -> Self {
         let request = http::Request::post(path).header("content-type", "application/grpc");
-        let response = services.answer(request.body(body).unwrap(), Activity::default()).await;
+        let response = api.answer(request.body(body).unwrap(), api.peer()).await;
         let status = Status::from_header_map(response.headers());
         Self { requests: None, replies: response.into_body(), unread: BytesMut::new(), status }
     }

@@ -63,7 +63,7 @@ impl Client {
 
     pub async fn send(&mut self, request: Request) {
         let Request { method, message, body, well_formed, .. } = &request;
-        let (server, services) = (self.server, &self.server.services);
+        let (server, api) = (self.server, &self.server.api);
         let path = format!("/{}/{}", method.parent_service().full_name(), method.name());
         let mut learn = |reply: &[u8]| {
             self.author.learn(&DynamicMessage::decode(method.output(), reply).unwrap());
@@ -74,7 +74,7 @@ impl Client {
             let key = (path, request.on_second_stream);
             call = match self.streams.remove(&key) {
                 Some(stream) => stream,
-                None => Call::open(services, &key.0).await,
+                None => Call::open(api, &key.0).await,
             };
             call.send(body, request.cut);
             if *well_formed && let Some(reply) = call.reply().await {
@@ -85,13 +85,13 @@ impl Client {
                 return;
             }
         } else {
-            call = Call::whole(services, &path, body).await;
+            call = Call::whole(api, &path, body).await;
             if *well_formed
                 && message.has_field_by_name("sequence")
                 && let Some(reply) = call.reply().await
             {
                 learn(&reply);
-                let mut repeat = Call::whole(services, &path, body).await;
+                let mut repeat = Call::whole(api, &path, body).await;
                 assert_eq!(repeat.reply().await, Some(reply), "a repeat of {message:?}");
             }
         }

@@ -60,7 +60,7 @@ async fn play(client: &mut Client, input: &mut Unstructured<'_>) -> Result<()> {
         }
         if rarely(input, 64)? {
             let (path, body) = (input.choose(&OTHER_PATHS)?, framed(input.arbitrary()?));
-            Call::whole(&SERVER.services, path, &body).await.finish(|_| {}).await;
+            Call::whole(&SERVER.api, path, &body).await.finish(|_| {}).await;
             continue;
         }
         let method = match opening.first() {

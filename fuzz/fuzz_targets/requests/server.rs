@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use dummy_snake::server::{Access, Limits, Services};
+use dummy_snake::server::{Access, Api, Limits};
 use dummy_snake::wire::proto;
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use prost_reflect::{DescriptorPool, MethodDescriptor};
@@ -12,7 +12,7 @@ const RELEASE_TIME_MAX: Duration = Duration::from_secs(50);
 
 pub struct Server {
     pub runtime: Runtime,
-    pub services: Services,
+    pub api: Api,
     pub methods: Vec<MethodDescriptor>,
     metrics: PrometheusHandle,
 }
@@ -30,12 +30,12 @@ impl Server {
         };
         let metrics = PrometheusBuilder::new().install_recorder().unwrap();
         let runtime = Builder::new_current_thread().enable_time().build().unwrap();
-        let services = runtime.block_on(Services::new(limits, Access::default())).unwrap();
+        let api = runtime.block_on(Api::new(limits, Access::default())).unwrap();
         let mut methods = Vec::new();
         for service in DescriptorPool::decode(proto::DESCRIPTORS).unwrap().services() {
             methods.extend(service.methods());
         }
-        Self { runtime, services, methods, metrics }
+        Self { runtime, api, methods, metrics }
     }
 
     pub fn method(&self, name: &str) -> &MethodDescriptor {

@@ -28,6 +28,8 @@ mod weights;
 
 use std::cell::RefCell;
 
+use serde::{Deserialize, Serialize};
+
 use self::planner::Planner;
 use super::sighting::Sighting;
 use super::{Agent, Greedy};
@@ -40,7 +42,7 @@ thread_local! {
 }
 
 /// Clears a board in few steps, and fills an even one without fail.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expert {
     respawn: bool,
     /// The last answer is at the end, after the moves that follow it.

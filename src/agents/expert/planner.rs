@@ -4,7 +4,7 @@ use super::lanes::{Node, WALL};
 use super::outlook::Outlook;
 use super::search::{Query, Search, Way};
 use super::trail::Trail;
-use super::weights::{STEP, Taste, WEIGHTS};
+use super::weights::{MoveCosts, STEP, WEIGHTS};
 use super::{tour, walk};
 use crate::game::{Board, Heading};
 
@@ -59,13 +59,13 @@ impl Planner {
         };
         let is_small = board.size() <= JUDGED_SIZE_MAX;
         // An estimate that is too high keeps the search of a large board narrow.
-        let hasty = Taste { to_go: 3 * STEP, ..WEIGHTS.seek };
-        let taste = if is_small { &WEIGHTS.seek } else { &hasty };
+        let hasty = MoveCosts { to_go: 3 * STEP, ..WEIGHTS.seek };
+        let costs = if is_small { &WEIGHTS.seek } else { &hasty };
         let query = Query {
             board,
             way: Way::Lanes,
             goal,
-            taste,
+            costs,
             barred: WALL,
             horizon: 0,
             moves_max: u32::MAX,
@@ -137,7 +137,7 @@ impl Planner {
             board,
             way: Way::Growing,
             goal: None,
-            taste: &WEIGHTS.seek,
+            costs: &WEIGHTS.seek,
             barred: WALL,
             horizon: 0,
             moves_max: u32::MAX,
@@ -156,14 +156,14 @@ impl Planner {
         self.score = self.judge(query.board, i64::MAX / 2);
         self.try_waiting(query);
         self.try_detours(query, false);
-        self.try_detours(Query { taste: &WEIGHTS.detour, ..query }, true);
+        self.try_detours(Query { costs: &WEIGHTS.detour, ..query }, true);
         self.replay_best(self.best.len());
     }
 
     /// Dawdles, and sets out from time to time: the tail may open a shorter way meanwhile.
     fn try_waiting(&mut self, query: Query) {
         self.trail.rewind(0);
-        while let Some(node) = walk::tastiest_move(&self.trail, &WEIGHTS.wait, query.goal) {
+        while let Some(node) = walk::cheapest_move(&self.trail, &WEIGHTS.wait, query.goal) {
             let moves = self.trail.moves().len() + 1;
             let to_go = query.goal.map_or(0, |goal| goal.distance(self.trail.cell(node)));
             if self.trail.has_apple(query.board, node)

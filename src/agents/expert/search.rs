@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::lanes::{EDGE, Exit, Node, Pivot, WALL};
 use super::trail::{Stamp, Trail};
-use super::weights::{STEP, Taste};
+use super::weights::{MoveCosts, STEP};
 use crate::game::{Board, Cell};
 
 /// Which paths a search may take.
@@ -23,7 +23,7 @@ pub enum Way {
 pub struct Query<'a> {
     pub board: &'a Board,
     pub way: Way,
-    pub taste: &'a Taste,
+    pub costs: &'a MoveCosts,
     /// The apple to aim at. The search ends at the first apple that it meets in any case.
     pub goal: Option<Cell>,
     /// A node that the first move must not enter.
@@ -110,8 +110,8 @@ impl Search {
                 if label.moves + to_go < query.moves_max
                     && self.obstacle(trail, from, exit) <= at_end
                 {
-                    let cost = query.taste.cost(trail, exit, at_end).max(1);
-                    self.offer(exit.to, step(cost), query.taste.to_go * to_go as i32);
+                    let cost = query.costs.cost(trail, exit, at_end).max(1);
+                    self.offer(exit.to, step(cost), query.costs.to_go * to_go as i32);
                 }
             }
         }

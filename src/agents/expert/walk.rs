@@ -2,7 +2,7 @@
 
 use super::lanes::Node;
 use super::trail::Trail;
-use super::weights::Taste;
+use super::weights::MoveCosts;
 use crate::game::{Board, Cell};
 
 /// Takes an orderly snake to an apple without counting on the tail. Such a walk can end only when
@@ -53,13 +53,13 @@ pub fn tidiest_move(trail: &Trail) -> Option<Node> {
 }
 
 /// The cheapest move that keeps a snake orderly.
-pub fn tastiest_move(trail: &Trail, taste: &Taste, goal: Option<Cell>) -> Option<Node> {
+pub fn cheapest_move(trail: &Trail, costs: &MoveCosts, goal: Option<Cell>) -> Option<Node> {
     let exits = trail.lanes.place(trail.head()).exits.iter();
     let orderly =
         exits.filter(|exit| trail.is_open(exit.to) && trail.obstacle(exit) <= trail.gone());
     let cheapest = orderly.min_by_key(|exit| {
         let to_go = goal.map_or(0, |goal| goal.distance(trail.cell(exit.to)));
-        taste.cost(trail, exit, trail.gone()) + taste.to_go * i32::from(to_go)
+        costs.cost(trail, exit, trail.gone()) + costs.to_go * i32::from(to_go)
     });
     cheapest.map(|exit| exit.to)
 }

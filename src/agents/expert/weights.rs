@@ -7,7 +7,7 @@ use super::trail::{Stamp, Trail};
 pub const STEP: i32 = 100;
 
 /// What a move costs beyond a step.
-pub struct Taste {
+pub struct MoveCosts {
     /// To a block or a post that the snake does not touch.
     pub new_block: i32,
     pub new_post: i32,
@@ -31,13 +31,13 @@ pub struct Taste {
 
 pub struct Weights {
     /// For finding paths.
-    pub seek: Taste,
+    pub seek: MoveCosts,
     /// For finding other paths than those.
-    pub detour: Taste,
+    pub detour: MoveCosts,
     /// For passing the time.
-    pub wait: Taste,
+    pub wait: MoveCosts,
     /// For comparing them.
-    pub judge: Taste,
+    pub judge: MoveCosts,
     /// For each move of the mean way to the next apple.
     pub outlook: i32,
     /// How many moves early the outlook takes a pivot to be free.
@@ -45,7 +45,7 @@ pub struct Weights {
 }
 
 pub const WEIGHTS: Weights = Weights {
-    seek: Taste {
+    seek: MoveCosts {
         new_block: 70,
         new_post: 36,
         old_block: -29,
@@ -59,7 +59,7 @@ pub const WEIGHTS: Weights = Weights {
         middle: 47,
         to_go: 121,
     },
-    detour: Taste {
+    detour: MoveCosts {
         new_block: 25,
         new_post: 58,
         old_block: -18,
@@ -73,7 +73,7 @@ pub const WEIGHTS: Weights = Weights {
         middle: -2,
         to_go: 89,
     },
-    wait: Taste {
+    wait: MoveCosts {
         new_block: 28,
         new_post: 13,
         old_block: -20,
@@ -87,7 +87,7 @@ pub const WEIGHTS: Weights = Weights {
         middle: -76,
         to_go: 11,
     },
-    judge: Taste {
+    judge: MoveCosts {
         new_block: 44,
         new_post: 22,
         old_block: 46,
@@ -105,7 +105,7 @@ pub const WEIGHTS: Weights = Weights {
     slack: 24,
 };
 
-impl Taste {
+impl MoveCosts {
     /// The cost of an exit, on a path that ends when `gone` is gone.
     #[inline]
     pub fn cost(&self, trail: &Trail, exit: &Exit, gone: Stamp) -> i32 {

@@ -3,10 +3,12 @@ mod flood;
 use std::cell::RefCell;
 use std::cmp::Ordering;
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use self::flood::Flood;
 use super::Agent;
+use super::sighting::Sighting;
 use crate::env::Config;
 use crate::game::{Board, Heading, Spot, Tile};
 
@@ -17,33 +19,12 @@ type Path = SmallVec<[Heading; 16]>;
 ///
 /// A path may cross cells that the tail will have left, but never dawdles to let the tail leave.
 /// Nothing after the apple is considered, so a long snake soon traps itself.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Greedy {
     path: Path,
     apple: Spot,
-    /// The board on which the path's next move is due.
-    due: Stance,
-}
-
-/// Enough of a board to tell whether it is the one that a path expects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Stance {
-    time: u64,
-    head: Spot,
-    length: u32,
-    heading: Heading,
-}
-
-impl Stance {
-    fn of(board: &Board) -> Self {
-        let (time, length) = (board.time(), board.length());
-        Self { time, head: board.head(), length, heading: board.heading() }
-    }
-
-    fn after(self, board: &Board, heading: Heading) -> Self {
-        let head = board.grid().neighbour(self.head, heading);
-        Self { time: self.time + 1, head, heading, ..self }
-    }
+    /// The board that the last answer was for, and the one that it leads to.
+    seen: Option<[Sighting; 2]>,
 }
 
 thread_local! {
@@ -53,28 +34,24 @@ thread_local! {
 
 impl Greedy {
     pub fn new(_config: &Config) -> Self {
-        let due = Stance { time: 0, head: Spot(0), length: 0, heading: Heading::START };
-        Self { path: Path::new(), apple: Spot(0), due }
+        Self { path: Path::new(), apple: Spot(0), seen: None }
     }
 
     /// The path's next move, if the board is as the path expects.
     #[inline]
     fn follow(&mut self, board: &Board) -> Option<Heading> {
-        let stance = Stance::of(board);
-        if stance == self.due.after(board, *self.path.last()?) {
+        let ([asked, due], now) = (self.seen?, Sighting::of(board));
+        if now == due {
             self.path.pop();
-            self.due = stance;
         }
         let next = *self.path.last()?;
-        let holds = stance == self.due
-            && stance.time > 0
+        let holds = (now == due || now == asked && board.time() > 0)
             && board.ahead(next).is_open()
             && board.grid().codes().get(self.apple.index()) == Some(&Tile::APPLE.0);
         holds.then_some(next)
     }
 
     fn plan(&mut self, board: &Board) -> Heading {
-        self.due = Stance::of(board);
         let apple = direct_path(board, &mut self.path).or_else(|| {
             self.path.clear();
             FLOOD.with_borrow_mut(|flood| flood.path_to_apple(board, &mut self.path))
@@ -90,7 +67,9 @@ impl Greedy {
 impl Agent for Greedy {
     #[inline]
     fn steer(&mut self, board: &Board) -> Heading {
-        self.follow(board).unwrap_or_else(|| self.plan(board))
+        let heading = self.follow(board).unwrap_or_else(|| self.plan(board));
+        self.seen = Some([Sighting::of(board), Sighting::after(board, heading)]);
+        heading
     }
 }
 

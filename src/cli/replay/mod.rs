@@ -13,7 +13,7 @@ use super::{Failure, input};
 use crate::agents::AgentKind;
 use crate::env::Settings;
 use crate::run::Plan;
-use crate::script::{self, Game, GameReader, Notation};
+use crate::script::{self, Game, GameReader, Lines, Notation, Script};
 use playback::{Playback, Played, Scripted};
 use view::{Pace, View};
 
@@ -32,11 +32,15 @@ pub struct Arguments {
     /// How the script is written
     #[arg(long, value_enum, default_value_t)]
     moves: Notation,
-    /// Which game of a file of many, from 1
-    #[arg(long, value_name = "N", conflicts_with = "board")]
+    /// What the lines of a file of scripts are [default: one script, unless that is ambiguous]
+    #[arg(long, requires = "board")]
+    lines: Option<Lines>,
+    /// Which game or script of a file of many, from 1
+    #[arg(long, value_name = "N")]
     game: Option<NonZero<usize>>,
     /// Show the episode that this agent plays, in place of a file
-    #[arg(long, requires = "seed", conflicts_with_all = ["file", "moves", "game"])]
+    #[arg(long, requires = "seed")]
+    #[arg(conflicts_with_all = ["file", "moves", "lines", "game"])]
     agent: Option<AgentKind>,
     /// The episode's seed, as in its row from `run`
     #[arg(long, requires = "agent")]
@@ -51,16 +55,16 @@ pub struct Arguments {
 }
 
 pub fn run(
-    Arguments { file, moves, game, agent, seed, level, view, mut settings }: Arguments,
+    Arguments { file, moves, lines, game, agent, seed, level, view, mut settings }: Arguments,
 ) -> Result<(), Failure> {
-    if let Some(agent) = agent {
+    if let Some((agent, seed)) = agent.zip(seed) {
         if settings.levels.is_some() {
             return Err(Failure::Message(
                 "give the episode's own --level in place of --levels".into(),
             ));
         }
         settings.levels = level.map(|level| (level, 1));
-        let plan = Plan::new(&input::with_board_text(settings)?, 1, seed)?;
+        let plan = Plan::of_episode(&input::with_board_text(settings)?, seed)?;
         return view.show(Played::new(&plan, agent));
     }
     let board = settings.board.take().map(PathBuf::from);
@@ -73,11 +77,29 @@ pub fn run(
         }
         Some(board) => Game {
             layout: input::read_board(&board)?,
-            script: input::parse(&file, |text| script::parse_script(text, moves))?,
+            script: pick_script(&file, moves, lines, game)?,
         },
         None => pick_game(&file, moves, game)?,
     };
     view.show(Scripted::new(&game))
+}
+
+fn pick_script(
+    path: &Path,
+    moves: Notation,
+    lines: Option<Lines>,
+    wanted: Option<NonZero<usize>>,
+) -> Result<Script, Failure> {
+    let text = input::parse(path, |text| Ok(text.to_vec()))?;
+    let mut scripts = script::parse_scripts(&text, moves, lines);
+    let number = wanted.map_or(1, NonZero::get);
+    let script = scripts.nth(number - 1);
+    let script =
+        script.ok_or_else(|| input::failure(path, format_args!("there is no script {number}")))?;
+    if wanted.is_none() && scripts.next().is_some() {
+        return Err(input::failure(path, "there is more than one script; pick one with --game N"));
+    }
+    script.map_err(|error| input::failure(path, error))
 }
 
 fn pick_game(

@@ -1,7 +1,7 @@
 use std::iter::Peekable;
 use std::slice;
 
-use crate::agents::{AgentKind, Player};
+use crate::agents::{AgentKind, AnyAgent};
 use crate::env::{Config, Env, Step};
 use crate::game::{Board, Ending};
 use crate::render::Scene;
@@ -52,13 +52,13 @@ impl Playback for Scripted<'_> {
 pub struct Played<'a> {
     config: &'a Config,
     env: Env,
-    player: Player,
+    player: AnyAgent,
 }
 
 impl<'a> Played<'a> {
     pub fn new(plan: &'a Plan, agent: AgentKind) -> Self {
         let config = &plan.config;
-        let (mut env, mut player) = (Env::new(config, 1, 0), Player::new(agent, config));
+        let (mut env, mut player) = (Env::new(config, 1, 0), AnyAgent::new(agent, config));
         plan.start(plan.episodes.start, &mut env, player.agent());
         Self { config, env, player }
     }

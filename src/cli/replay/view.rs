@@ -38,9 +38,7 @@ impl View {
             if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("gif")) {
                 return Err(output::failure(path, "only a GIF can be made; name a .gif file"));
             }
-            // Made in memory, so that not even Ctrl-C leaves a draft behind.
-            let gif = film::encode(playback, self.pace)?;
-            output::create(path, self.force, |file| Ok(file.write_all(&gif)?))
+            output::create(path, self.force, &film::encode(playback, self.pace)?)
         } else if self.trace || !output::is_screen() {
             Ok(trace::write(playback, BufWriter::with_capacity(1 << 16, io::stdout().lock()))?)
         } else {

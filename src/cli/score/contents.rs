@@ -1,5 +1,6 @@
-//! Splits one file into its games, its JSON lines or its one script.
+//! Splits one file into its games, its JSON lines or its scripts.
 
+use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::iter;
 use std::path::Path;
@@ -7,16 +8,20 @@ use std::path::Path;
 use super::json_line;
 use super::stdin::Pausing;
 use crate::cli::input;
-use crate::script::{self, Entry, GameReader, Pause, ReadError, Scorer, TEXT_MAX_BYTES};
+use crate::script::{
+    self, Entry, GameReader, Lines, Pause, Position, ReadError, Scorer, TEXT_MAX_BYTES,
+};
 
 /// Enough to get past blank lines and comments to the first word of a file.
 const HEAD_BYTES: usize = 4096;
-const JSON_BUFFER_BYTES: usize = 64 << 10;
+const BUFFER_BYTES: usize = 64 << 10;
 
 pub enum Content {
     Entry(Entry<'static>),
     /// Left for the scoring threads to parse.
     JsonLine(u64, Vec<u8>),
+    /// A script of its own, and where it starts.
+    ScriptLine(Position, Vec<u8>),
 }
 
 /// `None` stands for a [`Pause`].
@@ -34,7 +39,7 @@ pub fn contents(path: &Path, scorer: &Scorer) -> Result<Contents, ReadError> {
     let is_json = is_json_lines(path, &head);
     // A terminal that has had its Ctrl-D must not be read again.
     let rest = rest.take(if ended { 0 } else { u64::MAX });
-    if scorer.board.is_some() && !is_json {
+    if scorer.board.is_some() && !is_json && scorer.lines != Some(Lines::Each) {
         let script = script::read_decoded(Cursor::new(head).chain(rest))?;
         return Ok(Box::new(iter::once(Some(Content::Entry(Entry::Text(script.into()))))));
     }
@@ -42,7 +47,24 @@ pub fn contents(path: &Path, scorer: &Scorer) -> Result<Contents, ReadError> {
         if input::is_stdin(path) { Box::new(Pausing::new(rest)) } else { Box::new(rest) };
     let text = Cursor::new(head).chain(rest);
     if is_json {
-        return Ok(Box::new(json_lines(BufReader::with_capacity(JSON_BUFFER_BYTES, text))));
+        return Ok(Box::new(by_line(text, "JSON lines", |line, lines_before, found| {
+            if !is_skipped(&line) {
+                found.push_back(Content::JsonLine(lines_before + 1, line));
+            }
+            1
+        })));
+    }
+    if scorer.board.is_some() {
+        // A lone CR ends a script too.
+        return Ok(Box::new(by_line(text, "scripts", |text, lines_before, found| {
+            found.extend(script::script_lines(&text).map(|(start, line)| {
+                Content::ScriptLine(
+                    Position { line: lines_before + start.line, ..start },
+                    line.into(),
+                )
+            }));
+            Position::START.after(&text).line - 1
+        })));
     }
     Ok(Box::new(GameReader::new(text, scorer.notation).map(|game| match game {
         Err(ReadError::Io(error)) if Pause::is(&error) => None,
@@ -88,27 +110,33 @@ fn is_skipped(line: &[u8]) -> bool {
     }
 }
 
-fn json_lines(mut text: impl BufRead) -> impl Iterator<Item = Option<Content>> {
-    let (mut line, mut number, mut found, mut broken) = (Vec::new(), 0, false, false);
+/// Gives `split` the text up to each LF, and the number of lines before it. That adds what it finds
+/// there, and says how many lines the text had.
+fn by_line(
+    text: impl Read,
+    things: &'static str,
+    split: fn(Vec<u8>, u64, &mut VecDeque<Content>) -> u64,
+) -> impl Iterator<Item = Option<Content>> {
+    let (mut text, mut found) = (BufReader::with_capacity(BUFFER_BYTES, text), VecDeque::new());
+    let (mut line, mut lines_before, mut found_any, mut broken) = (Vec::new(), 0, false, false);
     iter::from_fn(move || {
         while !broken {
+            if let Some(content) = found.pop_front() {
+                found_any = true;
+                return Some(Some(content));
+            }
             let room = TEXT_MAX_BYTES + 1 - line.len();
             let error = match text.by_ref().take(room as u64).read_until(b'\n', &mut line) {
                 Err(error) if Pause::is(&error) => return Some(None),
                 Err(error) => error.into(),
                 Ok(_) if line.len() > TEXT_MAX_BYTES => ReadError::TooLong,
-                Ok(_) if line.is_empty() && found => return None,
+                Ok(_) if line.is_empty() && found_any => return None,
                 Ok(_) if line.is_empty() => {
-                    io::Error::other("the file has no JSON lines to score").into()
+                    io::Error::other(format!("the file has no {things} to score")).into()
                 }
                 Ok(_) => {
-                    let line = std::mem::take(&mut line);
-                    number += 1;
-                    if is_skipped(&line) {
-                        continue;
-                    }
-                    found = true;
-                    return Some(Some(Content::JsonLine(number, line)));
+                    lines_before += split(std::mem::take(&mut line), lines_before, &mut found);
+                    continue;
                 }
             };
             broken = true;

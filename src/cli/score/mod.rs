@@ -16,7 +16,7 @@ use super::{Failure, input};
 use crate::client::Connection;
 use crate::env::Workers;
 use crate::parallel;
-use crate::script::{self, Notation, Scorer};
+use crate::script::{self, Lines, Notation, Scorer};
 use report::{Format, Report};
 use sources::Item;
 
@@ -39,6 +39,9 @@ pub struct Arguments {
     /// How scripts are written
     #[arg(long, value_name = "NOTATION", default_value = "turns")]
     moves: Notation,
+    /// What the lines of a file of scripts are [default: one script, unless that is ambiguous]
+    #[arg(long, requires = "board")]
+    lines: Option<Lines>,
     /// How results are printed
     #[arg(long, default_value = "plain")]
     format: Format,
@@ -52,8 +55,8 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let threads = Workers::new(arguments.threads)?.threads();
     let board = arguments.board.as_deref();
-    let scorer =
-        Scorer { board: board.map(input::read_board).transpose()?, notation: arguments.moves };
+    let (notation, lines) = (arguments.moves, arguments.lines);
+    let scorer = Scorer { board: board.map(input::read_board).transpose()?, notation, lines };
     let server = arguments.remote.target()?.as_ref().map(Connection::open).transpose()?;
 
     let work = |batch: Vec<Item>| -> Result<Report, Failure> {

@@ -9,14 +9,14 @@ use serde_json::value::RawValue;
 use super::contents::{Content, contents};
 use super::files::files;
 use super::json_line;
-use crate::script::{Entry, Scorer};
+use crate::script::{self, Entry, Scorer};
 
 /// Where a result came from.
 pub struct Origin {
     pub file: Arc<Path>,
     /// The game's place in its file, from 1.
     pub game: u64,
-    /// Only for JSON Lines.
+    /// Only for a file with a game or a script on each line.
     pub line: Option<u64>,
     pub id: Option<Box<RawValue>>,
 }
@@ -31,7 +31,9 @@ impl Item {
     pub fn weight(&self) -> usize {
         match &self.content {
             Content::Entry(entry) => entry.weight(),
-            Content::JsonLine(_, text) => Entry::Text(text.into()).weight(),
+            Content::JsonLine(_, text) | Content::ScriptLine(_, text) => {
+                Entry::Text(text.into()).weight()
+            }
         }
     }
 
@@ -41,6 +43,11 @@ impl Item {
             Content::JsonLine(line, text) => {
                 let (id, read) = json_line::parse(line, &text, scorer);
                 (Origin { line: Some(line), id, ..self.origin }, Entry::Read(read))
+            }
+            Content::ScriptLine(start, text) => {
+                let script = script::parse_line(start, &text, scorer.notation);
+                let read = script.map(Into::into).map_err(Into::into);
+                (Origin { line: Some(start.line), ..self.origin }, Entry::Read(read))
             }
         }
     }

@@ -19,23 +19,31 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
-/// The cell for a text: behind an apostrophe if it would be read as a formula or a value, or has
-/// one itself, and with control characters escaped.
+/// The cell for a text, with control characters escaped. Many spreadsheets split a line at each `;`
+/// whatever its quotes, so each part between them is guarded as a cell of its own.
 pub fn text(text: &str) -> Cow<'_, str> {
-    let mut cell = Cow::from(text);
-    if text.contains(char::is_control) {
+    if !text.contains(char::is_control) && !text.split(';').any(needs_apostrophe) {
+        return text.into();
+    }
+    let mut cell = String::new();
+    for (index, part) in text.split(';').enumerate() {
         let escape = |character: char| match character.is_control() {
             true => character.escape_default().to_string(),
             false => character.into(),
         };
-        cell = text.chars().map(escape).collect();
+        let part: String = part.chars().map(escape).collect();
+        cell.extend((index > 0).then_some(';'));
+        cell.extend(needs_apostrophe(&part).then_some('\''));
+        cell += &part;
     }
-    if cell.trim_start().starts_with(['=', '+', '-', '@', '\'', '＝', '＋', '－', '＠'])
-        || is_value(&cell)
-    {
-        cell.to_mut().insert(0, '\'');
-    }
-    cell
+    cell.into()
+}
+
+/// Whether it would be read as a formula or a value, or starts with an apostrophe itself.
+fn needs_apostrophe(part: &str) -> bool {
+    let start =
+        part.trim_start_matches(|character: char| character.is_whitespace() || character == '"');
+    start.starts_with(['=', '+', '-', '@', '\'', '＝', '＋', '－', '＠']) || is_value(part)
 }
 
 fn is_value(text: &str) -> bool {

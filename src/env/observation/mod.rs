@@ -7,10 +7,28 @@ mod sight;
 mod tiles;
 mod turned;
 
-use super::ObservationKind;
+use serde::{Deserialize, Serialize};
+
+use super::{Actions, Error, RADIUS_MAX, within};
 use crate::game::{Board, Tile};
 pub use pixels::Pixels;
 
+/// The observations by name, in the order of `Observation` in env.proto.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::VariantArray,
+)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum ObservationKind {
+    #[default]
+    Grid,
+    Window,
+    Planes,
+    Features,
+    Pixels,
+}
+
+/// An observation with all that drawing it needs.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Observation {
     /// The code of every cell.
@@ -54,6 +72,26 @@ impl Dtype {
 }
 
 impl Observation {
+    pub(super) fn new(
+        kind: ObservationKind,
+        radius: Option<i64>,
+        actions: Actions,
+        size: u16,
+    ) -> Result<Self, Error> {
+        if radius.is_some() && kind != ObservationKind::Window {
+            return Err(Error::Invalid("radius is allowed only when observation is window".into()));
+        }
+        let radius = within("radius", radius.unwrap_or(5), 1..=RADIUS_MAX.into())?;
+        let heading_up = actions == Actions::Relative;
+        Ok(match kind {
+            ObservationKind::Grid => Self::Grid,
+            ObservationKind::Window => Self::Window { radius, heading_up },
+            ObservationKind::Planes => Self::Planes,
+            ObservationKind::Features => Self::Features { heading_up },
+            ObservationKind::Pixels => Self::Pixels(Pixels::new(size)),
+        })
+    }
+
     pub fn kind(&self) -> ObservationKind {
         match *self {
             Self::Grid => ObservationKind::Grid,

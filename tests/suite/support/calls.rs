@@ -88,6 +88,7 @@ impl Mix {
             Ok(_) => {}
             Err(Error::NeedsReset(_)) => return Call::Reset(Reset::seeded(self.dice.any())),
             Err(_in_flight) if self.dice.one_in(10) => return Call::Reset(Reset::default()),
+            Err(_in_flight) if self.dice.one_in(10) => return Call::Observe,
             Err(_in_flight) => return Call::Recv,
         }
         if let Some(reset) = model.due_reset().filter(|_| !self.dice.one_in(10)) {

@@ -51,7 +51,7 @@ impl Driver {
         for flags in [&mut batch.terminated, &mut batch.truncated] {
             flags.fill(true);
         }
-        for numbers in [&mut batch.time, &mut batch.length, &mut batch.level, &mut batch.ending] {
+        for numbers in &mut batch.info {
             numbers.fill(-1);
         }
     }

@@ -232,6 +232,6 @@ impl Episode {
     /// The engine's info in the form of [`Self::info`].
     pub fn shown(&self, info: &Info) -> ([i64; 4], Vec<i8>) {
         let mask = info.action_mask[..self.action_count()].to_vec();
-        ([info.time, info.length, info.level, info.ending], mask)
+        (info.numbers, mask)
     }
 }

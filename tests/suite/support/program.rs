@@ -60,11 +60,11 @@ impl Serving {
     /// Sends SIGTERM, and gives the exit status.
     pub fn terminate(&mut self) -> Option<i32> {
         self.signal("TERM");
-        for _ in 0..1200 {
+        for _ in 0..12_000 {
             if let Some(status) = self.child.try_wait().unwrap() {
                 return status.code();
             }
-            std::thread::sleep(Duration::from_millis(50));
+            std::thread::sleep(Duration::from_millis(5));
         }
         panic!("the server outlived SIGTERM");
     }

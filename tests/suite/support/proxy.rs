@@ -16,13 +16,15 @@ const FRAME_HEADER_BYTES: usize = 9;
 const DATA_FRAME: u8 = 0;
 const SNAPSHOT_MAGIC: &[u8] = b"DSNK";
 
-/// A kill is `kill -9`, and a new server follows it.
+/// A kill is `kill -9`, and a new server follows it. So does one after SIGTERM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     CutRequest,
     CutReply,
     /// The server has answered, and the client gets no byte of it.
     LostReply,
+    /// The request reaches a server that is shutting down.
+    Terminate,
     KillWithRequestUnread,
     KillWithReplyUnsent,
     KillBetweenCalls,
@@ -48,7 +50,7 @@ impl Kind {
         let has_message = frame[3] == DATA_FRAME && frame.len() > FRAME_HEADER_BYTES;
         match (self, direction) {
             (Self::CutRequest, Direction::ToServer) | (Self::CutReply, Direction::ToClient) => true,
-            (Self::KillWithRequestUnread, Direction::ToServer) => has_message,
+            (Self::Terminate | Self::KillWithRequestUnread, Direction::ToServer) => has_message,
             (Self::LostReply | Self::KillWithReplyUnsent, Direction::ToClient) => has_message,
             _ => false,
         }
@@ -146,7 +148,8 @@ impl Drop for Proxy {
 }
 
 fn server() -> Serving {
-    let arguments = ["serve", "--listen", "127.0.0.1:0", "--log-level", "error"];
+    let arguments =
+        ["serve", "--listen", "127.0.0.1:0", "--log-level", "error", "--drain-secs", "0"];
     Serving::spawn(Command::new(PROGRAM).args(arguments))
 }
 
@@ -201,6 +204,13 @@ fn pump(
                 to.write_all(&frame[..fault.byte % frame.len()])?
             }
             Kind::LostReply => {}
+            Kind::Terminate => {
+                let mut server = state.lock().unwrap().server.take().unwrap();
+                server.signal("TERM");
+                to.write_all(&frame).ok();
+                assert_eq!(server.terminate(), Some(0));
+                restart(state);
+            }
             _ => restart(state),
         }
         return Ok(());

@@ -39,8 +39,8 @@ __all__ = [
 
 gymnasium.register(
     "DummySnake-v0",
-    entry_point="dummy_snake.env:DummySnakeEnv",
-    vector_entry_point="dummy_snake.vector:DummySnakeVectorEnv",
+    entry_point="dummy_snake:DummySnakeEnv",
+    vector_entry_point="dummy_snake:DummySnakeVectorEnv",
 )
 
 if TYPE_CHECKING:

@@ -8,31 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Unpack
 
-from _dummy_snake import native
-
-from .copying import portable, revived
-from .pool import (
-    RENDERING,
-    AgentName,
-    check_options,
-    check_render_mode,
-    check_seed,
-    check_snapshots,
-    observation_space,
-)
-from .secret import DiscreetSpec, no_type_errors_beside
+from .base import RENDERING, PoolOwner
+from .checks import AgentName, check_options, check_seed, check_snapshots
 from .settings import plain
 from .state import State, state_of
-from .target import Options, split
+from .target import Options
 
 BOOLS = (bool, np.bool_)
 
 
-class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
+class DummySnakeEnv(PoolOwner, gymnasium.Env[NDArray[Any], SupportsIndex]):
     """`DummySnake-v0`: in this process, or on the server at `address`."""
 
     metadata: dict[str, Any] = RENDERING
-    spec: Any = DiscreetSpec()
 
     def __init__(
         self,
@@ -42,25 +30,24 @@ class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
         render_mode: str | None = None,
         **options: Unpack[Options],
     ) -> None:
-        check_render_mode(render_mode, self.metadata["render_modes"])
+        spaces = self._open(1, "Disabled", address, threads, render_mode, options)
+        self.observation_space, self.action_space = spaces
         # Gymnasium's vector envs write to the metadata of their first env.
         self.metadata = dict(self.metadata)
         self.render_mode = render_mode
-        with no_type_errors_beside(options.get("token")):
-            settings, target = split(address, options)
-            self._arguments = settings, 1, "Disabled", target, threads
-            self._pool = native.Pool(*self._arguments)
-        self.observation_space = observation_space(self._pool)
-        self.action_space = gymnasium.spaces.Discrete(self._pool.action_count)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:
         """Start an episode. The options `level` and `apples` pick its board."""
-        seed = check_seed(seed)
+        first_seed = check_seed(seed)
         start = plain(check_options(options, ("level", "apples"))) if options else None
-        observation, _, _, _, info = self._pool.reset_one(seed, start)
-        super().reset(seed=seed)
+        if first_seed is None and self._needs_seed:
+            first_seed = self._seed_from_np_random()
+        observation, _, _, _, info = self._pool.reset_one(first_seed, start)
+        self._needs_seed = False
+        if seed is not None:
+            super().reset(seed=plain(seed))
         return observation, info
 
     def step(self, action: SupportsIndex) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
@@ -102,18 +89,13 @@ class DummySnakeEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
     ) -> tuple[NDArray[Any], dict[str, Any]]:
         """Take on a saved state, and give its observation and info. `seed` redraws its future."""
         self._pool.restore(check_snapshots(snapshot), None, check_seed(seed))
+        self._needs_seed = False
         observation, _, _, _, info = self._pool.observe_one()
         return observation, info
 
     def render(self) -> Any:
         """Text with the render mode `ansi`, and a picture with `rgb_array`."""
         return None if self.render_mode is None else self._pool.render(self.render_mode, 0)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_pool": portable(self._pool, self._arguments)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _pool=revived(*state["_pool"]))
 
     def close(self) -> None:
         self._pool.close()

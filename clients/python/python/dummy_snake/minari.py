@@ -15,11 +15,13 @@ from typing_extensions import Unpack
 
 from _dummy_snake import native
 
+from .checks import AgentName, check_actions, check_seed
 from .extras import needs_extra
-from .pool import AgentName, check_actions, check_seed
+from .interrupts import Interrupts
 from .running.job import Job, Policy
+from .settings import plain
 from .target import Options, split
-from .vector import DummySnakeVectorEnv, Info
+from .vector import Info
 
 with needs_extra("minari"):
     # Minari imports these two only when it writes, and does not depend on them.
@@ -56,17 +58,18 @@ def export(
     is whole, so an export that fails leaves what was there.
     """
     namespace = _namespace_of(dataset_id)
-    engine, target = split(address, options)
+    (engine, target), episodes = split(address, options), plain(episodes)
     run = native.Run(engine, 0, episodes, check_seed(seed))
-    job = Job(agent, engine, run.seed, False, target, threads, num_envs)
-    # The board's file is read once, however many batches there are.
-    options["board"] = engine["board"]
+    job = Job(agent, engine, run.seed, False, target, plain(threads), plain(num_envs))
     folder: Path = get_dataset_path(dataset_id)
     if folder.exists() and not overwrite:
         raise FileExistsError(f"the dataset {folder} exists; pass overwrite=True to replace it")
 
     # Minari's listings skip hidden folders.
-    with TemporaryDirectory(prefix=".export-", dir=get_dataset_path()) as scratch:
+    with (
+        Interrupts() as interrupts,
+        TemporaryDirectory(prefix=".export-", dir=get_dataset_path()) as scratch,
+    ):
         data = Path(scratch, "data")
         storage = MinariStorage.new(data, env_spec=_spec_of(engine), jpeg_encoding=False)
         storage.update_metadata(
@@ -76,10 +79,11 @@ def export(
                 "algorithm_name": _name_of(agent),
             }
         )
-        for first in range(0, episodes, num_envs):
-            batch = range(first, min(first + num_envs, episodes))
-            envs = DummySnakeVectorEnv(len(batch), address=address, threads=threads, **options)
-            storage.update_episodes(_play(job, envs, [run.start_of(episode) for episode in batch]))
+        with interrupts.allowed():
+            for first in range(0, episodes, job.num_envs):
+                batch = range(first, min(first + job.num_envs, episodes))
+                starts = [run.start_of(episode) for episode in batch]
+                storage.update_episodes(_play(job, job.pool(batch), starts))
 
         if namespace is not None and namespace not in list_local_namespaces():
             create_namespace(namespace)
@@ -132,20 +136,20 @@ class _Table:
 
 
 def _play(
-    job: Job, envs: DummySnakeVectorEnv, starts: list[tuple[int, int | None]]
+    job: Job, envs: native.Pool, starts: list[tuple[int, int | None]]
 ) -> Iterator[EpisodeBuffer]:
     """One episode for each seed and level. An env that has ended plays on unrecorded."""
-    seeds, levels = map(list, zip(*starts, strict=True))
+    resets = [{"index": i, "seed": seed, "level": level} for i, (seed, level) in enumerate(starts)]
     seen, moves = _Table(), _Table()
     playing = np.arange(len(starts))
     with closing(envs):
-        observations, info = envs.reset(seed=seeds, options={"level": levels})
+        observations, _, _, _, info = envs.reset({"starts": resets})
         seen.add(playing, observations=observations, **_without_masks(info))
         while len(playing):
             if callable(job.agent):
-                actions = check_actions(job.agent(observations, info), envs.num_envs)
+                actions = check_actions(job.agent(observations, info), len(starts))
             else:
-                actions = np.zeros(envs.num_envs, np.int64)
+                actions = np.zeros(len(starts), np.int64)
                 actions[playing] = envs.agent_actions(job.agent, playing.tolist())
             observations, rewards, terminated, truncated, info = envs.step(actions)
             seen.add(playing, observations=observations, **_without_masks(info))

@@ -11,10 +11,13 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Unpack
 
+from _dummy_snake import native
+
+from .base import RENDERING
+from .checks import check_options
 from .extras import needs_extra
-from .pool import RENDERING, check_options
 from .target import Options
-from .vector import DummySnakeVectorEnv, Flags, Info
+from .vector import METHODS, DummySnakeVectorEnv, Flags, Info
 
 with needs_extra("sb3"):
     from stable_baselines3.common import vec_env
@@ -24,9 +27,6 @@ __all__ = ["VecEnv"]
 
 Indices: TypeAlias = int | Iterable[int] | None
 
-ATTRIBUTES = ("action_space", "metadata", "observation_space", "render_mode")
-METHODS = ("action_masks", "agent_actions", "observe", "render", "state")
-INFO_KEYS = ("time", "length", "level", "ending", "action_mask")
 OPTIONS = ("level", "apples")
 
 
@@ -73,7 +73,7 @@ class VecEnv(vec_env.VecEnv):
         self._reset_options()
         self._actions = None
         self._returns[:] = 0
-        self._first_info = {key: self.info[key].copy() for key in INFO_KEYS}
+        self._first_info = {key: self.info[key].copy() for key in native.INFO_KEYS}
         self.__dict__.pop("reset_infos", None)
         return observations
 
@@ -115,7 +115,7 @@ class VecEnv(vec_env.VecEnv):
         ):
             last["terminal_observation"] = observation
             last["TimeLimit.truncated"] = is_truncated
-            last["episode"] = {"r": total, "l": last["time"], "t": seconds}
+            last["episode"] = {"r": total, "l": int(last["time"]), "t": seconds}
             infos[index] = last
         self._returns[ended] = 0
         for key, column in self._first_info.items():
@@ -140,27 +140,25 @@ class VecEnv(vec_env.VecEnv):
         """What a method of the single env would return for each of these envs."""
         if method_name not in METHODS:
             raise AttributeError(f"the envs have the methods {list(METHODS)}, not {method_name!r}")
-        chosen = list(self._get_indices(indices))
-        method = getattr(self if method_name == "action_masks" else self._envs, method_name)
-        if method_name == "agent_actions":
-            # Asking about other envs would use up their agents' random numbers.
-            return list(method(*args, indices=chosen, **kwargs).tolist())
-        results = method(*args, **kwargs)
-        return [None if results is None else results[index] for index in chosen]
+        chosen = self._get_indices(indices)
+        # MaskablePPO asks at every step, and the last info already has the answer.
+        if method_name == "action_masks":
+            return list(self.action_masks()[list(chosen)])
+        return self._envs._call(method_name, chosen, *args, **kwargs)
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
         chosen = self._get_indices(indices)
         if attr_name in METHODS:
             return [partial(self._method_of_one, attr_name, index) for index in chosen]
-        if attr_name not in ATTRIBUTES:
-            raise AttributeError(f"the envs have no attribute {attr_name!r}")
-        return [getattr(self, attr_name) for _ in chosen]
+        if attr_name == "metadata":
+            return [RENDERING for _ in chosen]
+        return self._envs._call(attr_name, chosen)
 
     def _method_of_one(self, name: str, index: int, *args: Any, **kwargs: Any) -> Any:
         return self.env_method(name, *args, indices=index, **kwargs)[0]
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
-        raise AttributeError(f"cannot set {attr_name!r}: settings are fixed when the envs are made")
+        self._envs.set_attr(attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
         """True for `Monitor`, which is how callers ask whether they get `info["episode"]`."""
@@ -172,9 +170,6 @@ class VecEnv(vec_env.VecEnv):
 
 def _rows(info: Mapping[str, NDArray[Any]], indices: NDArray[np.intp]) -> list[Info]:
     """The single env's info for each of these envs."""
-    *numbers, masks = (info[key].take(indices, axis=0) for key in INFO_KEYS)
-    rows = zip(*(column.tolist() for column in numbers), masks, strict=True)
-    return [
-        {"time": time, "length": length, "level": level, "ending": ending, "action_mask": mask}
-        for time, length, level, ending, mask in rows
-    ]
+    keys = native.INFO_KEYS
+    rows = zip(*(info[key].take(indices, axis=0) for key in keys), strict=True)
+    return [dict(zip(keys, row, strict=False)) for row in rows]

@@ -1,7 +1,7 @@
 """Scores of turn scripts."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -12,11 +12,12 @@ from typing_extensions import Unpack
 
 from _dummy_snake import native
 
-from .settings import Source, board_text, looks_like_a_path, saved_bytes
+from .settings import Source, board_text, looks_like_a_path, plain, saved_bytes
 from .state import Ending
 from .target import ClientOptions, target_of
 
 Moves: TypeAlias = Literal["turns", "relative", "absolute"]
+Lines: TypeAlias = Literal["each", "join"]
 Column: TypeAlias = "np.ma.MaskedArray[Any, np.dtype[np.int64]]"
 
 
@@ -91,6 +92,7 @@ def score(
     *,
     board: Source | None = None,
     moves: Moves = "turns",
+    lines: Lines | None = None,
     address: str | None = None,
     **options: Unpack[ClientOptions],
 ) -> Score:
@@ -99,13 +101,14 @@ def score(
     Raises `ValueError`, with the line and column, if the text is anything else.
     """
     target = target_of(address, options)
-    table, errors = native.score_many(_board(board), [_text("game", game)], moves, target, 1)
+    entries = [_text("game", game)]
+    table, errors = native.score_many(_board(board, lines), entries, moves, lines, target, 1)
     if errors:
         where = f"{game}: " if isinstance(game, os.PathLike) else ""
         advice = "; to read a file, give a pathlib.Path" if looks_like_a_path(game) else ""
         raise ValueError(where + errors[0][1] + advice)
     if len(table) > 1:
-        raise ValueError(f"game holds {len(table)} games; score_many(None, game) scores them all")
+        raise ValueError(f"game holds {len(table)} games; score_many scores them all")
     return _score(table[0])
 
 
@@ -114,6 +117,7 @@ def score_many(
     scripts: Iterable[Source] | Source | NDArray[np.integer[Any]],
     *,
     moves: Moves = "turns",
+    lines: Lines | None = None,
     address: str | None = None,
     threads: int | None = None,
     **options: Unpack[ClientOptions],
@@ -121,34 +125,48 @@ def score_many(
     """Score many scripts on one board or, if `board` is `None`, texts of whole games.
 
     `scripts` may also be an integer array with one row of actions a script. `moves` must then say
-    whether they are "relative" or "absolute".
+    whether they are "relative" or "absolute". `lines` says whether a text of several lines is a
+    script on "each", or one script to "join".
     """
+    target = target_of(address, options)
     entries: list[str | bytes] | NDArray[np.uint8]
-    if isinstance(scripts, np.ndarray) and scripts.dtype.kind not in "OSTU":
+    if (actions := _as_array(scripts)) is not None:
         if board is None or moves == "turns":
             raise ValueError(
                 'an array of actions needs a board, and moves="relative" or "absolute"'
             )
-        entries = _actions(scripts)
+        entries = _actions(actions)
     elif isinstance(scripts, str | bytes | os.PathLike):
         entries = [_text("scripts", scripts)]
     else:
         entries = [
             item if type(item) is str else _text("each of scripts", item) for item in scripts
         ]
-    target = target_of(address, options)
-    return Scores(*native.score_many(_board(board), entries, moves, target, threads))
+    scored = native.score_many(_board(board, lines), entries, moves, lines, target, plain(threads))
+    return Scores(*scored)
 
 
-def _board(board: Source | None) -> str | None:
+def _board(board: Source | None, lines: Lines | None) -> str | None:
+    if board is None and lines is not None:
+        raise ValueError("lines is allowed only with a board")
     return None if board is None else board_text(board)
+
+
+def _as_array(scripts: Any) -> NDArray[Any] | None:
+    """The scripts as an array of numbers, unless they are texts."""
+    first = scripts[0] if isinstance(scripts, Sequence) and len(scripts) else None
+    has_rows = isinstance(first, Sized) and not isinstance(first, str | bytes)
+    if has_rows and len({len(row) for row in scripts if isinstance(row, Sized)}) > 1:
+        raise ValueError("rows of actions must have one length; give texts instead")
+    array = np.asanyarray(scripts) if has_rows or hasattr(scripts, "__array__") else None
+    return None if array is None or array.dtype.kind in "OSTU" else array
 
 
 def _text(name: str, source: Any) -> str | bytes:
     if isinstance(source, list | tuple):
         raise TypeError(
             f"{name} must be text, bytes or a path, not {type(source).__name__}; "
-            "for actions, give score_many one NumPy array with a row a script"
+            "for actions, give score_many an array with a row a script"
         )
     return source if isinstance(source, str) else saved_bytes(name, source)
 

@@ -1,52 +1,34 @@
 """Keeps a token out of what Gymnasium prints and stores."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-
-from gymnasium.envs.registration import EnvSpec
+import os
 
 PLACEHOLDER = "<hidden token>"
 
 
 class Token(str):
-    """A server's token, which reads `<hidden token>` wherever it is printed or written as JSON.
-
-    Copies and pickles keep the secret, so that they can connect.
+    """A server's token or its file, which reads `<hidden token>` wherever it is printed or stored
+    as JSON. Copies and pickles keep the secret, so that they can connect.
     """
 
-    secret: str
+    secret: str | os.PathLike[str]
 
-    def __new__(cls, secret: str) -> "Token":
+    def __new__(cls, secret: str | os.PathLike[str]) -> "Token":
         token = super().__new__(cls, PLACEHOLDER)
         token.secret = secret.secret if isinstance(secret, Token) else secret
         return token
 
 
-def hidden(token: str) -> Token | None:
-    """A spec that has been through JSON has only the placeholder, which is no token."""
-    wrapped = Token(token)
-    return None if wrapped.secret == PLACEHOLDER else wrapped
-
-
-class DiscreetSpec:
-    """An env's `spec`, to which `gymnasium.make` assigns all the arguments that it was given."""
-
-    def __get__(self, env: object, owner: type | None = None) -> EnvSpec | None:
-        return None if env is None else vars(env).get("spec")
-
-    def __set__(self, env: object, spec: EnvSpec | None) -> None:
-        if spec is not None and isinstance(token := spec.kwargs.get("token"), str):
-            spec = replace(spec, kwargs={**spec.kwargs, "token": hidden(token)})
-        vars(env)["spec"] = spec
-
-
-@contextmanager
-def no_type_errors_beside(token: object) -> Iterator[None]:
-    """`gymnasium.make` adds all its arguments to the message of a `TypeError`, and of no other."""
-    try:
-        yield
-    except TypeError as error:
-        if token is None:
-            raise
-        raise ValueError(str(error)) from error
+def check_token(token: object) -> str | os.PathLike[str] | None:
+    """The token's text or file. A refusal is a `ValueError`, because `gymnasium.make` adds all its
+    arguments to the message of a `TypeError`.
+    """
+    secret = token.secret if isinstance(token, Token) else token
+    # That is all that a spec keeps of a token in JSON.
+    if secret is None or (isinstance(secret, str) and secret == PLACEHOLDER):
+        return None
+    if isinstance(secret, os.PathLike) or (isinstance(token, Token) and isinstance(secret, str)):
+        return secret
+    raise ValueError(
+        "token must be dummy_snake.Token(text) or the pathlib.Path of its file, since Gymnasium "
+        "would show anything else in specs and errors; or set DUMMY_SNAKE_TOKEN"
+    )

@@ -1,8 +1,10 @@
 """The settings of an episode, and how Python's values reach the engine, which checks them."""
 
+import operator
 import os
 import re
 from collections.abc import Mapping, Sequence
+from enum import Enum
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
 
@@ -13,15 +15,6 @@ from _dummy_snake import native
 
 Source: TypeAlias = str | bytes | os.PathLike[str]
 """Text, the bytes of a saved file, or a path."""
-
-MISPLACED = {
-    "seed": "give it to reset(), or to seed() in Stable-Baselines3",
-    "level": 'give levels=(start, count), or reset(options={"level": ...})',
-    "num_envs": "gymnasium.make_vec takes it",
-    "autoreset_mode": "gymnasium.make_vec takes it",
-    "server": "give address",
-}
-"""Keywords that are easily taken for settings, and where they belong."""
 
 FORMS: dict[str, tuple[type, str]] = {
     "respawn": (bool, "True or False"),
@@ -40,9 +33,9 @@ class Settings(TypedDict, total=False):
     apples: int | Sequence[tuple[int, int]] | NDArray[np.integer[Any]] | None
     board: Source | None
     respawn: bool | None
-    levels: tuple[int, int] | range | None
+    levels: Sequence[int] | None
     actions: Literal["relative", "absolute"] | None
-    observation: Literal["grid", "window", "planes", "features", "pixels"] | None
+    observation: str | None
     radius: int | None
     rewards: Mapping[str, float] | None
     max_idle_steps: int | None
@@ -50,16 +43,21 @@ class Settings(TypedDict, total=False):
 
 
 def plain(value: Any) -> Any:
-    """The value with NumPy's types replaced by Python's."""
-    if value is None or type(value) is int:
+    """The value in Python's own types, whichever library's arrays, lists or integers it has."""
+    if value is None or type(value) in (int, bool, float, str):
         return value
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
+    if isinstance(value, Enum):
+        return plain(value.value)
+    if hasattr(type(value), "tolist"):
+        holds_objects = isinstance(value, np.ndarray) and value.dtype == object
+        return plain(value.tolist()) if holds_objects else value.tolist()
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         return [plain(item) for item in value]
-    return value
+    if hasattr(type(value), "__array__"):
+        return plain(np.asarray(value))
+    return operator.index(value) if hasattr(type(value), "__index__") else value
 
 
 def saved_bytes(name: str, source: Source) -> bytes:
@@ -93,9 +91,10 @@ def engine_settings(settings: Settings) -> dict[str, Any]:
             raise ValueError(f"levels must be a range with a step of 1, not {levels!r}")
         levels = levels.start, levels.stop - levels.start
     values: dict[str, Any] = plain({**settings, "levels": levels})
+    # Gymnasium's way to say that there is no limit.
+    if values.get("max_episode_steps") == -1:
+        del values["max_episode_steps"]
     for name, value in values.items():
-        if name in MISPLACED:
-            raise ValueError(f"{name} is not a setting; {MISPLACED[name]}")
         if name in FORMS and value is not None and not isinstance(value, FORMS[name][0]):
             raise TypeError(f"{name} must be {FORMS[name][1]}, not {value!r}")
     return {**values, "board": None if board is None else board_text(board)}

@@ -1,6 +1,6 @@
 """A batch of envs that steps in one native call."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -13,32 +13,21 @@ from typing_extensions import Unpack
 
 from _dummy_snake import native
 
-from . import in_flight
-from .copying import portable, revived
-from .pool import (
-    RENDERING,
-    AgentName,
-    check_actions,
-    check_options,
-    check_render_mode,
-    check_seed,
-    check_snapshots,
-    observation_space,
-)
-from .secret import DiscreetSpec
+from .base import RENDERING, PoolOwner
+from .checks import AgentName, check_actions, check_options, check_seed, check_snapshots
 from .settings import plain
 from .state import State, state_of
-from .target import Options, split
+from .target import Options
 
 Info: TypeAlias = dict[str, Any]
 Flags: TypeAlias = NDArray[np.bool_]
 Step: TypeAlias = tuple[NDArray[Any], NDArray[np.float64], Flags, Flags, Info]
 
-HANDOVER_NANOS = 50_000
-"""A shorter step is not worth another thread."""
+METHODS = ("action_masks", "agent_actions", "observe", "render", "snapshot", "state")
+"""Those of the single env that `call` offers."""
 
 
-class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
+class DummySnakeVectorEnv(PoolOwner, VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
     """`num_envs` envs of `DummySnake-v0`: in this process, or on the server at `address`.
 
     It returns what `SyncVectorEnv` over the single env would. Every call writes straight into
@@ -46,9 +35,6 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
     """
 
     metadata: dict[str, Any] = {**RENDERING, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
-    spec: Any = DiscreetSpec()
-    _finish_step: Callable[[], Step] | None = None
-    """Set between `send` and `recv`."""
 
     def __init__(
         self,
@@ -61,23 +47,18 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         copy: bool = True,
         **options: Unpack[Options],
     ) -> None:
-        check_render_mode(render_mode, self.metadata["render_modes"])
         modes = [mode.value for mode in AutoresetMode]
         if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
             raise ValueError(f"autoreset_mode must be one of {modes}, not {autoreset_mode!r}")
         mode = AutoresetMode(autoreset_mode)
-        settings, target = split(address, options)
-        self._arguments = settings, num_envs, mode.value, target, threads
-        self._native = native.Pool(*self._arguments)
-        self._steps_in_background = address is None and self._native.step_nanos > HANDOVER_NANOS
+        single_spaces = self._open(num_envs, mode.value, address, threads, render_mode, options)
+        self.single_observation_space, self.single_action_space = single_spaces
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         # Gymnasium's own vector envs have this too, and TorchRL reads it.
         self.autoreset_mode = mode
-        self.num_envs = int(num_envs)
+        self.num_envs = plain(num_envs)
         self.render_mode = render_mode
         self.copy = copy
-        self.single_observation_space = observation_space(self._pool)
-        self.single_action_space = spaces.Discrete(self._pool.action_count)
 
     @cached_property
     def observation_space(self) -> spaces.Space[Any]:  # type: ignore[override]
@@ -88,12 +69,6 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
     def action_space(self) -> spaces.Space[Any]:  # type: ignore[override]
         return batch_space(self.single_action_space, self.num_envs)
 
-    @property
-    def _pool(self) -> native.Pool:
-        if self._finish_step is not None:
-            raise RuntimeError("a step is in flight; call recv first")
-        return self._native
-
     def reset(
         self,
         *,
@@ -103,7 +78,7 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         """Start episodes. An integer seed gives env i `seed + i`, and a list gives one each.
 
         The option `reset_mask` picks the envs. `level` and `apples`, one value or one an env, pick
-        their boards for this episode.
+        their boards for this episode. A reset of every env also ends a step in flight.
         """
         options = check_options(options, ("reset_mask", "level", "apples"))
         mask = options.pop("reset_mask", None)
@@ -113,6 +88,12 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         if isinstance(seeds, list):
             columns["seed"] = [check_seed(seed) for seed in self._one_an_env("seed", seeds)]
         first_seed = None if "seed" in columns else check_seed(seeds)
+        if first_seed is None and self._needs_seed:
+            first_seed = self._seed_from_np_random()
+        if "apples" in columns:
+            native.check_listed_apples(
+                sum(len(a) for a in columns["apples"] if isinstance(a, list))
+            )
 
         starts = []
         if columns:
@@ -122,12 +103,14 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
                 for index in indices
             ]
         observations, _, _, _, info = self._pool.reset({"seed": first_seed, "starts": starts}, mask)
-        super().reset(seed=first_seed)
+        self._needs_seed = self._needs_seed and mask is not None and not mask.all()
+        super().reset(seed=None if "seed" in columns else seeds)
         return observations, info
 
-    def _check_mask(self, mask: object) -> NDArray[np.uint8]:
-        if not isinstance(mask, np.ndarray) or mask.dtype != np.bool_:
-            raise TypeError("reset_mask must be a NumPy array of bool")
+    def _check_mask(self, given: ArrayLike) -> NDArray[np.uint8]:
+        mask = np.asarray(given)
+        if mask.dtype != np.bool_:
+            raise TypeError(f"reset_mask must hold bools, not {mask.dtype}")
         if mask.shape != (self.num_envs,) or not np.count_nonzero(mask):
             raise ValueError(f"reset_mask must have shape ({self.num_envs},) and at least one True")
         return mask.view(np.uint8)
@@ -144,23 +127,12 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         return self._pool.step(check_actions(actions, self.num_envs))
 
     def send(self, actions: ArrayLike) -> None:
-        """Begin a step, and return while it runs. Only `recv` may follow."""
+        """Begin a step, and return while it runs. `recv` finishes it."""
         self._pool.send(check_actions(actions, self.num_envs))
-        self._finish_step = in_flight.begin(self._native.recv, self._steps_in_background)
 
     def recv(self) -> Step:
         """Finish the step that `send` began, and return what `step` would have."""
-        if self._finish_step is None:
-            raise RuntimeError("no step is in flight; call send first")
-        try:
-            result = self._finish_step()
-        except BaseException as error:
-            # Ctrl-C does not stop a step on another thread, so that one can be waited for again.
-            if isinstance(error, Exception) or not self._steps_in_background:
-                self._finish_step = None
-            raise
-        self._finish_step = None
-        return result
+        return self._pool.recv()
 
     def observe(self, indices: Iterable[int] | None = None) -> NDArray[Any]:
         """The current observations of these envs, or of all. Nothing moves."""
@@ -195,6 +167,7 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         """
         chosen = None if indices is None else self._indices(indices)
         self._pool.restore(check_snapshots(snapshot), chosen, check_seed(seed))
+        self._needs_seed = False
         observations, _, _, _, info = self._pool.observe()
         return observations, info
 
@@ -204,11 +177,39 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
             return None
         return tuple(self._pool.render(self.render_mode, index) for index in range(self.num_envs))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_native": portable(self._pool, self._arguments)}
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each env, what a method of the single env returns, or what an attribute holds."""
+        return tuple(self._call(name, range(self.num_envs), *args, **kwargs))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _native=revived(*state["_native"]))
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """The same as `call`, as in `SyncVectorEnv`."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        raise AttributeError(f"cannot set {name!r}: settings are fixed when the envs are made")
+
+    def _call(self, name: str, indices: Iterable[int], *args: Any, **kwargs: Any) -> list[Any]:
+        chosen = self._indices(indices)
+        if name == "action_masks":
+            return list(self._pool.observe()[4]["action_mask"][chosen].astype(np.bool_))
+        if name == "agent_actions":
+            return list(self.agent_actions(*args, indices=chosen, **kwargs).tolist())  # type: ignore[misc]
+        if name == "render":
+            return [self.render_mode and self._pool.render(self.render_mode, i) for i in chosen]
+        if name == "snapshot":
+            return [self.snapshot([index]) for index in chosen]
+        if name in METHODS:
+            return list(getattr(self, name)(chosen))
+        attributes = {
+            "action_space": self.single_action_space,
+            "metadata": self.metadata,
+            "observation_space": self.single_observation_space,
+            "render_mode": self.render_mode,
+            "spec": self.spec,
+        }
+        if name not in attributes:
+            raise AttributeError(f"the envs have {[*METHODS, *attributes]}, and no {name!r}")
+        return [attributes[name]] * len(chosen)
 
     def _indices(self, indices: Iterable[int] | None) -> list[int]:
         chosen: list[int] = plain(list(range(self.num_envs) if indices is None else indices))
@@ -220,12 +221,8 @@ class DummySnakeVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
 
     def close_extras(self, **kwargs: Any) -> None:
         # Gymnasium 1.2 closes an env when it is collected, even one whose settings were refused.
-        if not hasattr(self, "_native"):
-            return
-        if self._finish_step is not None and self._steps_in_background:
-            self.recv()
-        self._finish_step = None
-        self._native.close()
+        if hasattr(self, "_pool"):
+            self._pool.close()
 
 
 def _is_cell(value: object) -> bool:

@@ -8,10 +8,11 @@ from typing_extensions import Unpack
 
 from _dummy_snake import native
 
-from ..pool import AgentName, check_seed
+from ..checks import AgentName, check_seed
+from ..interrupts import Interrupts
+from ..settings import plain
 from ..target import Options, split
 from .cluster import play_on_cluster
-from .interrupts import uninterrupted
 from .job import Job, Policy, Records
 from .rows import RowsFile
 from .summary import Statistics, Summary, summary_of
@@ -35,32 +36,32 @@ def run(
     num_envs: int = 256,
     **options: Unpack[Options],
 ) -> Summary:
-    """Play `episodes` episodes, where episode i is the first episode of the seed `seed + i`.
+    """Play `episodes` episodes. Runs from different seeds are independent.
 
     `agent` is the name of a built-in agent, or a function `policy(observations, info) -> actions`
     that is shown up to `num_envs` envs at a time. `out` gets a row an episode, as .csv, .jsonl or
     .parquet. `client` spreads the episodes over a Dask cluster, with the same results.
 
-    After Ctrl-C the file is valid, and the `KeyboardInterrupt` has the `summary` of its rows.
+    After Ctrl-C or a failure the file is valid, and the exception has the `summary` of its rows.
     """
-    engine, target = split(address, options)
+    (engine, target), episodes = split(address, options), plain(episodes)
     whole = native.Run(engine, 0, episodes, check_seed(seed))
-    job = Job(agent, engine, whole.seed, out is not None, target, threads, num_envs)
-    rows = None if out is None else RowsFile(out, overwrite, whole)
+    job = Job(agent, engine, whole.seed, out is not None, target, plain(threads), plain(num_envs))
+    rows, interrupts = None if out is None else RowsFile(out, overwrite, whole), Interrupts()
 
     def sink(totals: dict[str, Any], records: Records) -> None:
-        with uninterrupted():
+        with interrupts.allowed(False):
             if rows is not None:
                 rows.append(records)
             whole.add(totals)
 
     try:
-        with nullcontext() if rows is None else rows:
+        with interrupts, rows or nullcontext(), interrupts.allowed():
             if client is None:
                 job.play(0, episodes, sink)
             else:
                 play_on_cluster(client, job, episodes, sink)
-    except KeyboardInterrupt as interrupt:
-        interrupt.summary = summary_of(whole)  # type: ignore[attr-defined]
+        return summary_of(whole)
+    except BaseException as error:
+        vars(error).setdefault("summary", summary_of(whole))
         raise
-    return summary_of(whole)

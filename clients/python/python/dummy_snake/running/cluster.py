@@ -5,11 +5,15 @@ A range depends only on its numbers, so Dask can play a lost one again with the 
 
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from _dummy_snake import native
+
+from ..target import under_way
 from .job import Job, Records, Sink
 
 if TYPE_CHECKING:
@@ -50,13 +54,17 @@ def play_on_cluster(client: "Client", job: Job, episodes: int, sink: Sink) -> No
 
 
 class _Parcel:
-    """Gives back a job. Dask would take one apart if it were an argument."""
+    """Gives back a job, which Dask would take apart if it were an argument.
+
+    A wrong address fails here. After that, ranges wait for the server and for their turn on it.
+    """
 
     def __init__(self, job: Job) -> None:
         self.job, self.__name__ = job, "dummy_snake_job"
 
     def __call__(self) -> Job:
-        return self.job
+        native.check_server(self.job.target)
+        return replace(self.job, target=under_way(self.job.target))
 
 
 def _play(job: Job, first: int, count: int) -> tuple[dict[str, Any], Records, float]:
@@ -66,5 +74,24 @@ def _play(job: Job, first: int, count: int) -> tuple[dict[str, Any], Records, fl
         part.add(totals)
         parts.append(records if job.keep_records else records[:0])
 
-    job.play(first, count, gather)
+    native.set_interrupt_check(_cancellation_check())
+    try:
+        job.play(first, count, gather)
+    finally:
+        native.set_interrupt_check(None)
     return part.totals, np.concatenate(parts), time.perf_counter() - began
+
+
+def _cancellation_check() -> Callable[[], None]:
+    """Dask cannot stop a task that is running, so the task must ask if it is still wanted."""
+    from distributed import Reschedule, get_worker
+
+    worker: Any = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def check() -> None:
+        # If the task is wanted again after all, Dask then starts it anew.
+        if task.state == "cancelled":
+            raise Reschedule
+
+    return check

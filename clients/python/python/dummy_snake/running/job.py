@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, TypeAlias, get_args
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from _dummy_snake import native
 
-from ..pool import AgentName, check_actions
-from ..settings import plain
-from ..target import Target
+from ..checks import AgentName, check_actions
+from ..target import Target, under_way
 
 Policy: TypeAlias = Callable[[NDArray[Any], dict[str, Any]], ArrayLike]
 Records: TypeAlias = NDArray[np.int64]
@@ -34,19 +33,25 @@ class Job:
     num_envs: int
 
     def __post_init__(self) -> None:
-        if not callable(self.agent) and self.agent not in get_args(AgentName):
-            names = list(get_args(AgentName))
+        if not callable(self.agent) and self.agent not in native.AGENTS:
+            names = native.AGENTS
             raise ValueError(f"agent must be a function or one of {names}, not {self.agent!r}")
-        if type(plain(self.num_envs)) is not int or self.num_envs < 1:
+        if type(self.num_envs) is not int or self.num_envs < 1:
             raise ValueError(f"num_envs must be an integer of at least 1, not {self.num_envs!r}")
 
     @property
     def round_episodes(self) -> int:
         """Ranges start at multiples of this, so a policy sees the same batches wherever it runs."""
-        return EPISODES_AN_ENV * int(self.num_envs) if callable(self.agent) else 1
+        return EPISODES_AN_ENV * self.num_envs if callable(self.agent) else 1
 
     def part(self, first: int, count: int) -> native.Run:
         return native.Run(self.settings, first, count, self.seed)
+
+    def pool(self, episodes: range) -> native.Pool:
+        """Envs for these episodes. All but a job's first wait for a server that is full or down."""
+        target = under_way(self.target) if episodes.start > 0 else self.target
+        num_envs = min(self.num_envs, len(episodes))
+        return native.Pool(self.settings, num_envs, "NextStep", target, self.threads)
 
     def play(self, first: int, count: int, sink: Sink) -> None:
         """Give `sink` the totals and the records of these episodes, in order and in parts."""
@@ -62,8 +67,7 @@ class Job:
     def _play_round(self, policy: Policy, part: native.Run, episodes: range) -> Records:
         num_envs = min(self.num_envs, len(episodes))
         round_ = native.Round(part, episodes.start, len(episodes), num_envs)
-        pool = native.Pool(self.settings, num_envs, "NextStep", self.target, self.threads)
-        with closing(pool):
+        with closing(self.pool(episodes)) as pool:
             while True:
                 if starts := round_.starts():
                     observations, _, _, _, info = pool.reset({"starts": starts})

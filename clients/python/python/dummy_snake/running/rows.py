@@ -2,19 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import BinaryIO
-
-import numpy as np
 
 from _dummy_snake import native
 
-from .interrupts import uninterrupted
+from ..settings import plain
 from .job import Records
 
 FORMATS = {".csv": "csv", ".jsonl": "json", ".ndjson": "json", ".json": "json", ".parquet": "csv"}
 ROW_GROUP_CSV_BYTES = 32 << 20
+FOOTER_BYTES = 16 << 10
+"""For the pages' headers, and for the footer of a file with few groups."""
 
 Write = Callable[[bytes], object]
 
@@ -27,7 +26,7 @@ class RowsFile:
         suffix = path.suffix.lower()
         if suffix not in FORMATS:
             raise ValueError(f"out must name a .csv, .jsonl or .parquet file, not {str(path)!r}")
-        if not isinstance(overwrite, bool | np.bool_):
+        if not isinstance(overwrite := plain(overwrite), bool):
             raise TypeError(f"overwrite must be True or False, not {overwrite!r}")
         if path.is_dir():
             raise IsADirectoryError(f"{str(path)!r} is a folder; name a file")
@@ -47,26 +46,26 @@ class RowsFile:
 
     def _open(self) -> Write:
         if self._write is None:
-            file = self._opened.enter_context(self._path.open("wb" if self._overwrite else "xb"))
+            file = self._opened.enter_context(closing(native.RowsFile(self._path, self._overwrite)))
             header = native.Run.header(self._format)
-            self._write = self._opened.enter_context(self._writer(file, header))
+            self._write = self._opened.enter_context(self._writer(file, self._path, header))
         return self._write
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        with uninterrupted(), self._opened:
+        with self._opened:
             if isinstance(error, KeyboardInterrupt):
                 self._open()
 
 
-def _text_writer(file: BinaryIO, header: bytes) -> Iterator[Write]:
-    file.write(header)
-    yield file.write
+def _text_writer(file: native.RowsFile, _path: Path, header: bytes) -> Iterator[Write]:
+    file.append(header)
+    yield file.append
 
 
-def _parquet_writer() -> Callable[[BinaryIO, bytes], Iterator[Write]]:
+def _parquet_writer() -> Callable[[native.RowsFile, Path, bytes], Iterator[Write]]:
     """A writer that takes CSV, so that the columns are defined once, in the engine."""
     try:
         import pyarrow as pa
@@ -75,7 +74,7 @@ def _parquet_writer() -> Callable[[BinaryIO, bytes], Iterator[Write]]:
         raise ImportError("Parquet needs pyarrow: pip install 'dummy-snake[parquet]'") from error
     types = {"seed": pa.uint64(), "ending": pa.string(), "reward": pa.float64()}
 
-    def writer(file: BinaryIO, header: bytes) -> Iterator[Write]:
+    def writer(room: native.RowsFile, path: Path, header: bytes) -> Iterator[Write]:
         names = header.decode().strip().split(",")
         schema = pa.schema([(name, types.get(name, pa.int64())) for name in names])
         options = csv.ConvertOptions(column_types=schema)
@@ -90,15 +89,23 @@ def _parquet_writer() -> Callable[[BinaryIO, bytes], Iterator[Write]]:
             groups.write_table(reader.read_all())
             unwritten.clear()
 
+        def reserve(csv_bytes: int) -> None:
+            """Parquet is unreadable without its footer, so a full disk must strike beforehand."""
+            written = file.tell()
+            needed = written + written // 100 + 2 * csv_bytes + FOOTER_BYTES
+            room.append(bytes(max(needed - path.stat().st_size, 0)))
+
         def write(rows: bytes) -> None:
+            reserve(len(unwritten) + len(rows))
             unwritten.extend(rows)
             if len(unwritten) >= ROW_GROUP_CSV_BYTES:
                 flush()
 
-        with parquet.ParquetWriter(file, schema) as groups:
-            try:
-                yield write
-            finally:
-                flush()
+        with path.open("r+b") as file, ExitStack() as finish:
+            reserve(0)
+            finish.callback(file.truncate)
+            groups = finish.enter_context(parquet.ParquetWriter(file, schema))
+            finish.callback(flush)
+            yield write
 
     return writer

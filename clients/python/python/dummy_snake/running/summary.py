@@ -11,7 +11,8 @@ class Statistics:
 
     mean: float
     ci95: float | None
-    """Half the width of the mean's 95% confidence interval. It needs two episodes."""
+    """Half the width of the mean's 95% confidence interval. It needs two episodes, and is
+    `None` if the run played its levels more than once."""
     min: int
     p5: int
     p25: int

@@ -1,0 +1,73 @@
+use crate::env::{Episode, Finals, PoolSpec, Rows, Step};
+
+/// Hears what happens to a run of envs in one step. Rows count from the first of them.
+pub(crate) trait Recorder {
+    /// Whether it reads the tiles around each head.
+    const OBSERVES: bool = false;
+
+    /// An env moved.
+    fn stepped(&mut self, _row: usize, _episode: &Episode, _step: Step) {}
+
+    /// Same-step autoreset is about to replace this episode.
+    fn replacing(&mut self, _row: usize, _episode: &Episode) {}
+
+    /// An env began an episode.
+    fn started(&mut self, _row: usize, _episode: &Episode) {}
+
+    /// The envs from `first_row` on are as the caller will see them.
+    fn settled(&mut self, _first_row: usize, _envs: &[impl AsRef<Episode>]) {}
+}
+
+/// Records nothing.
+impl Recorder for () {}
+
+/// Keeps the ends of the episodes that same-step autoreset replaces.
+pub(crate) struct FinalsRecorder<'a> {
+    spec: &'a PoolSpec,
+    first_env: usize,
+    pub finals: Finals,
+}
+
+impl<'a> FinalsRecorder<'a> {
+    pub fn new(spec: &'a PoolSpec, first_env: usize) -> Self {
+        Self { spec, first_env, finals: Finals::default() }
+    }
+}
+
+impl Recorder for FinalsRecorder<'_> {
+    fn replacing(&mut self, row: usize, episode: &Episode) {
+        let config = &self.spec.config;
+        let Finals { indices, observations, infos, results } = &mut self.finals;
+        indices.push(self.first_env + row);
+        infos.push(episode.info(config.actions));
+        results.push(episode.result(config));
+        let start = observations.len();
+        observations.resize(start + self.spec.observation_bytes, 0);
+        config.observation.write(&episode.board, &mut observations[start..]);
+    }
+}
+
+/// Also fills the caller's arrays, while the envs are still in the cache.
+pub(crate) struct ArrayRecorder<'a> {
+    pub ends: FinalsRecorder<'a>,
+    rows: Rows<'a>,
+}
+
+impl<'a> ArrayRecorder<'a> {
+    /// `rows` starts at the row of env `first_env`.
+    pub fn new(spec: &'a PoolSpec, first_env: usize, rows: Rows<'a>) -> Self {
+        Self { ends: FinalsRecorder::new(spec, first_env), rows }
+    }
+}
+
+impl Recorder for ArrayRecorder<'_> {
+    const OBSERVES: bool = true;
+
+    fn replacing(&mut self, row: usize, episode: &Episode) {
+        self.ends.replacing(row, episode);
+    }
+
+    fn settled(&mut self, first_row: usize, envs: &[impl AsRef<Episode>]) {
+        self.rows.write(self.ends.spec, first_row, envs);
+    }
+}

@@ -1,0 +1,138 @@
+//! The order of events in a batch's step, which is the same for real envs and for their copies.
+
+use super::recorder::Recorder;
+use crate::env::{Autoreset, Episode, PoolSpec, Step};
+use crate::game::Board;
+#[cfg(feature = "client")]
+use crate::{env::Rows, game::Outcome};
+
+/// Envs move, restart and are observed in blocks of this many. A block's tiles stay in the nearest
+/// cache between the passes, and no pass has to guess for each env whether its episode has ended.
+const BLOCK_ENVS: usize = u32::BITS as usize;
+/// Offsets from the head that reach the cache lines of a default window.
+const WINDOW_LINES: &[isize] = &[-90, -30, 30, 90];
+
+/// Makes things happen to envs of type `E`: by the rules, or by replaying what a server sent.
+pub(crate) trait Driver<E> {
+    fn step(&mut self, row: usize, env: &mut E) -> Step;
+    fn start(&mut self, env: &mut E);
+}
+
+#[inline(never)]
+pub(crate) fn step_envs<E: AsRef<Episode>, R: Recorder>(
+    spec: &PoolSpec,
+    envs: &mut [E],
+    driver: &mut impl Driver<E>,
+    recorder: &mut R,
+) {
+    let (blocks, last) = envs.as_chunks_mut::<BLOCK_ENVS>();
+    let (mut blocks, mut first_row) = (blocks, 0);
+    // Whole blocks have a copy of the code in which no index needs a check.
+    while let [block, later @ ..] = blocks {
+        step_block(spec, first_row, block, later.first(), driver, recorder);
+        (blocks, first_row) = (later, first_row + BLOCK_ENVS);
+    }
+    if !last.is_empty() {
+        step_block(spec, first_row, last, None, driver, recorder);
+    }
+}
+
+#[inline(always)]
+fn step_block<E: AsRef<Episode>, R: Recorder>(
+    spec: &PoolSpec,
+    first_row: usize,
+    block: &mut [E],
+    next_block: Option<&[E; BLOCK_ENVS]>,
+    driver: &mut impl Driver<E>,
+    recorder: &mut R,
+) {
+    let mut ended = ended_among(block);
+    let look_ahead = |index: usize| {
+        if let Some(next_block) = next_block {
+            prefetch(
+                &next_block[index].as_ref().board,
+                if R::OBSERVES { WINDOW_LINES } else { &[0] },
+            );
+        }
+    };
+    for index in set_bits(others(ended, block.len())) {
+        look_ahead(index);
+        let step = driver.step(first_row + index, &mut block[index]);
+        recorder.stepped(first_row + index, block[index].as_ref(), step);
+    }
+    if spec.autoreset == Autoreset::SameStep {
+        // One that had ended before the step can only have been restored so, and has no last step.
+        let ended_now = ended_among(block) & !ended;
+        set_bits(ended_now)
+            .for_each(|index| recorder.replacing(first_row + index, block[index].as_ref()));
+        ended |= ended_now;
+    }
+    for index in set_bits(ended) {
+        look_ahead(index);
+        driver.start(&mut block[index]);
+        recorder.started(first_row + index, block[index].as_ref());
+    }
+    recorder.settled(first_row, block);
+}
+
+/// Makes and draws the moves of the running episodes, and leaves the rest of their step undone.
+#[cfg(feature = "client")]
+pub(crate) fn advance_envs(
+    spec: &PoolSpec,
+    mut episodes: &mut [Episode],
+    actions: &[u8],
+    outcomes: &mut [Outcome],
+    rows: &mut Rows,
+) {
+    for first_row in (0..episodes.len()).step_by(BLOCK_ENVS) {
+        let block;
+        (block, episodes) = episodes.split_at_mut(episodes.len().min(BLOCK_ENVS));
+        let running = others(ended_among(block), block.len());
+        for index in set_bits(running) {
+            episodes.get(index).inspect(|upcoming| prefetch(&upcoming.board, WINDOW_LINES));
+            let (board, row) = (&mut block[index].board, first_row + index);
+            outcomes[row] = board.advance(spec.config.actions.steer(board.heading(), actions[row]));
+        }
+        rows.write_observations(
+            spec,
+            set_bits(running).map(|index| (first_row + index, &block[index].board)),
+        );
+    }
+}
+
+#[inline(always)]
+fn others(mask: u32, block_envs: usize) -> u32 {
+    !mask & u32::MAX >> (BLOCK_ENVS - block_envs)
+}
+
+#[inline(always)]
+fn ended_among(block: &[impl AsRef<Episode>]) -> u32 {
+    block.iter().rfold(0, |mask, env| mask << 1 | u32::from(env.as_ref().has_ended()))
+}
+
+/// Starts to load the tiles around the head. It saves 5% of a step of 4,096 windows.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn prefetch(board: &Board, offsets: &[isize]) {
+    #[cfg(target_arch = "x86_64")]
+    for &offset in offsets {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let address = board
+            .grid()
+            .codes()
+            .as_ptr()
+            .wrapping_add(board.head().index())
+            .wrapping_offset(offset);
+        // SAFETY: a prefetch of any address is harmless, and every x86-64 processor has it.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
+    }
+}
+
+#[inline(always)]
+fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = (mask != 0).then_some(mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(index)
+    })
+}

@@ -1,0 +1,20 @@
+//! What this process may take from its machine, and all that differs from one system to another.
+
+#[cfg(target_os = "linux")]
+mod cgroup;
+mod memory;
+#[cfg(feature = "server")]
+pub(crate) mod process;
+#[cfg(feature = "cli")]
+pub(crate) mod signals;
+
+use std::num::NonZero;
+use std::sync::OnceLock;
+
+pub use memory::{can_allocate, memory_bytes};
+
+/// How many threads can run at once.
+pub fn cores() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get))
+}

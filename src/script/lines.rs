@@ -1,0 +1,85 @@
+//! A text of several lines beside a board, which may be one script or one script a line.
+
+use serde::Deserialize;
+
+use super::lexer::Lexer;
+use super::parser::parse_uncounted;
+use super::{Notation, ParseError, Position, Script, parse_script};
+
+const EACH_HINT: &str = "pass --lines each if every line is a script";
+
+/// What the lines of a text are. Without a choice, a text that could be either is refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::VariantArray)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Lines {
+    /// Every line is a script of its own
+    Each,
+    /// All lines together are one script
+    Join,
+}
+
+/// Each line that has more than a comment, and where its first word is.
+pub fn script_lines(text: &[u8]) -> impl Iterator<Item = (Position, &[u8])> {
+    let (mut lexer, mut position) = (Lexer::new(text), Position::START);
+    std::iter::from_fn(move || {
+        let previous = lexer.start;
+        let line = lexer.line()?;
+        position = position.after(&text[previous..lexer.start]);
+        Some((position, line))
+    })
+}
+
+/// Parses a line that [`script_lines`] gave.
+///
+/// # Errors
+/// If it is no script. The error has its place in the whole text.
+pub fn parse_line(start: Position, line: &[u8], notation: Notation) -> Result<Script, ParseError> {
+    parse_script(line, notation).map_err(|error| {
+        let position = Position { column: start.column + error.position.column - 1, ..start };
+        ParseError { position, ..error }
+    })
+}
+
+/// The scripts of a text, in order. There is at least one, or an error in its place.
+pub fn parse_scripts(
+    text: &[u8],
+    notation: Notation,
+    lines: Option<Lines>,
+) -> impl Iterator<Item = Result<Script, ParseError>> {
+    let mut each = script_lines(if lines == Some(Lines::Each) { text } else { b"" }).peekable();
+    let whole = each.peek().is_none().then(|| match lines {
+        None => parse_unambiguous(text, notation),
+        Some(_) => parse_script(text, notation),
+    });
+    whole.into_iter().chain(each.map(move |(start, line)| parse_line(start, line, notation)))
+}
+
+/// A count before the moves, or a single move on each line, shows that the lines are one script.
+fn parse_unambiguous(text: &[u8], notation: Notation) -> Result<Script, ParseError> {
+    let (script, uncounted) = parse_uncounted(text, notation).map_err(|mut error| {
+        let is_script = |(_, line): &(Position, &[u8])| parse_script(line, notation).is_ok();
+        let is_crowded = |(_, line): (Position, &[u8])| {
+            parse_uncounted(line, notation)
+                .is_ok_and(|(script, moves)| moves.unwrap_or(2 * script.turns().len()) > 1)
+        };
+        let mut first_lines = script_lines(text).take(2).filter(is_script);
+        if first_lines.next().is_some_and(is_crowded) && first_lines.next().is_some() {
+            error.expected += &format!("; {EACH_HINT}");
+        }
+        error
+    })?;
+    let has_line_ends = |text: &[u8]| text.iter().any(|byte| !(b' '..=b'~').contains(byte));
+    if let Some(moves) = uncounted
+        && has_line_ends(text.trim_ascii())
+        && let Some((position, second)) = script_lines(text).nth(1)
+        && moves > script_lines(text).count()
+    {
+        let expected = format!(
+            "one line, or one move a line, since this text is ambiguous: {EACH_HINT}, or \
+             --lines join if all are one (lines= in Python and gRPC)"
+        );
+        return Err(ParseError { position, found: super::excerpt(second), expected });
+    }
+    Ok(script)
+}

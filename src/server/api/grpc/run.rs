@@ -1,0 +1,96 @@
+//! `RunService`.
+
+use std::time::{Duration, Instant};
+
+use futures_util::{StreamExt, stream};
+use tokio::runtime::Handle;
+use tokio::sync::mpsc;
+use tonic::Status;
+
+use crate::agents::AgentKind;
+use crate::env::{Env, Error};
+use crate::platform::cores;
+use crate::run::{Part, Plan, Totals};
+use crate::server::api::rpc::{Deadline, Replies, Reply, Requests};
+use crate::server::limits::Need;
+use crate::server::work;
+use crate::wire::proto;
+
+/// Without records, results are gathered for this long before they are sent.
+const REPORT_INTERVAL: Duration = Duration::from_millis(200);
+/// A client that does not read holds this many replies, and then its run waits for one lease.
+const QUEUED_REPLIES: usize = 4;
+/// A thread's stack, and the records that it is ahead by.
+const THREAD_BYTES: u64 = 4 << 20;
+
+const RUN: Need = Need { thing: "run", remedy: "lower size, or try again later" };
+
+/// Where the replies of a run go.
+struct Outbox {
+    replies: mpsc::Sender<Reply>,
+    lease: Duration,
+    deadline: Deadline,
+    runtime: Handle,
+}
+
+pub async fn run(requests: Requests, deadline: Deadline) -> Result<Replies, Status> {
+    let (request, mut context): (proto::RunRequest, _) = requests.only().await?;
+    let (agent, records) = (request.checked_agent()?, request.records);
+    let (plan, mut context) = work::run_blocking(move || {
+        let settings = request.settings.unwrap_or_default().try_into()?;
+        context.reserve_for(&settings)?;
+        let plan = Plan::new(&settings, request.episodes, request.seed)?;
+        Ok::<_, Error>((plan.starting_at(request.first_episode)?, context))
+    })
+    .await?;
+    let place = context.budget().admit_run()?;
+    let env_bytes =
+        Env::memory_bytes(&plan.config, 1) as u64 + agent.memory_bytes(plan.config.size);
+    context.reserve(cores() as u64 * (THREAD_BYTES + env_bytes), RUN)?;
+
+    let (replies, mut queued) = mpsc::channel(QUEUED_REPLIES);
+    let lease = context.budget().limits.lease();
+    let outbox = Outbox { replies, lease, deadline, runtime: Handle::current() };
+    let playing = work::run_in_background(move || {
+        // Free before the client hears of the end, since it may ask again at once.
+        let _held = (place, context);
+        play(&plan, agent, records, &outbox)
+    });
+    let replies = stream::poll_fn(move |context| queued.poll_recv(context));
+    Ok(replies.map(Ok).chain(stream::once(async { playing.await? })).boxed())
+}
+
+/// Sends every reply but the last, which it returns.
+fn play(plan: &Plan, agent: AgentKind, records: bool, outbox: &Outbox) -> Result<Reply, Status> {
+    let mut unsent = Part { first_episode: plan.episodes.start, ..Part::default() };
+    let (mut totals, mut last_sent) = (Totals::default(), Instant::now());
+    plan.play(agent, cores(), records, std::convert::identity, |part| {
+        if let Some(part) = part {
+            totals.add(&part.totals);
+            unsent.totals.add(&part.totals);
+            unsent.records = part.records;
+        }
+        if !unsent.records.is_empty() || last_sent.elapsed() >= REPORT_INTERVAL {
+            outbox.send(&proto::RunResponse::new(plan, &unsent))?;
+            let first_episode = plan.episodes.start + totals.episodes();
+            (unsent, last_sent) = (Part { first_episode, ..Part::default() }, Instant::now());
+        }
+        if outbox.replies.is_closed() { Err(Status::from(Error::Interrupted)) } else { Ok(()) }
+    })?;
+    metrics::counter!("dummy_snake_run_episodes_total").increment(totals.episodes());
+    let summary = Some(proto::Summary::new(plan, &totals));
+    Ok(Reply::new(&proto::RunResponse { summary, ..proto::RunResponse::new(plan, &unsent) }, None))
+}
+
+impl Outbox {
+    fn send(&self, response: &proto::RunResponse) -> Result<(), Status> {
+        let Self { replies, lease, deadline, runtime } = self;
+        runtime.block_on(deadline.keep(async {
+            replies.send_timeout(Reply::new(response, None), *lease).await.map_err(|_| {
+                Status::deadline_exceeded(format!(
+                    "the run was given up, since its results lay unread for {lease:?} (--lease-secs)"
+                ))
+            })
+        }))
+    }
+}

@@ -1,0 +1,12 @@
+//! Sockets, credentials, and the threads that connections live on.
+
+mod access;
+mod connection;
+mod listener;
+mod threads;
+
+pub use access::{Access, AccessFlags};
+pub(super) use connection::serve;
+pub(super) use listener::Accepted;
+pub use listener::Listener;
+pub(super) use threads::Threads;
