@@ -2,9 +2,8 @@
 
 import time
 
-from dummy_snake.checks import AgentName
-
 import dummy_snake
+from dummy_snake.checks import AgentName
 from harness import print_table
 
 AGENTS: list[AgentName] = ["random", "greedy", "cycle", "expert"]

@@ -166,3 +166,10 @@ impl Drop for Connection {
         self.close();
     }
 }
+
+/// The content of a response, if its server means by each request what we do.
+pub(super) fn content<T>(response: tonic::Response<T>) -> Result<T, Error> {
+    let (header, ours) = crate::wire::REVISION;
+    let is_ours = response.metadata().get(header).is_some_and(|revision| revision == ours);
+    if is_ours { Ok(response.into_inner()) } else { Err(Error::Incompatible) }
+}

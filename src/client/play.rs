@@ -4,7 +4,7 @@ use tokio::sync::mpsc;
 use tonic::Streaming;
 
 use super::Connection;
-use super::connection::CONNECT_DEADLINE;
+use super::connection::{CONNECT_DEADLINE, content};
 use crate::env::Error;
 use crate::wire::proto::{
     self, env_service_client::EnvServiceClient, play_request::Request, play_response::Response,
@@ -28,7 +28,7 @@ impl Play {
             .max_decoding_message_size(RESPONSE_MAX_BYTES);
         let (requests, mut queued) = mpsc::unbounded_channel();
         let outgoing = futures_util::stream::poll_fn(move |context| queued.poll_recv(context));
-        let responses = connection.wait(CONNECT_DEADLINE, client.play(outgoing))??.into_inner();
+        let responses = content(connection.wait(CONNECT_DEADLINE, client.play(outgoing))??)?;
         Ok(Self { requests, responses, poll: BusyPoll::default() })
     }
 

@@ -1,7 +1,7 @@
 use tonic::Streaming;
 
 use super::Connection;
-use super::connection::CALL_DEADLINE;
+use super::connection::{CALL_DEADLINE, content};
 use super::retry::Retry;
 use crate::agents::AgentKind;
 use crate::env::Error;
@@ -63,18 +63,16 @@ impl Connection {
     fn start_run(&self, request: proto::RunRequest) -> Result<Responses, Error> {
         let mut client =
             RunServiceClient::new(self.channel()?).max_decoding_message_size(RESPONSE_MAX_BYTES);
-        Ok(self.wait(CALL_DEADLINE, client.run(request))??.into_inner())
+        content(self.wait(CALL_DEADLINE, client.run(request))??)
     }
 
     fn next_part(&self, responses: &mut Responses, rest: &Plan) -> Result<Part, Error> {
         let response = self.wait(CALL_DEADLINE, responses.message())??;
         let response =
             response.ok_or_else(|| Error::Connection("the server ended the run early".into()))?;
-        // A server of another release may number the seeds in another way.
-        let has_our_seeds = response.first_seed == Some(rest.seed_of(rest.episodes.start));
         let fits = |part: &Part| {
             part.first_episode == rest.episodes.start && part.totals.episodes() <= rest.count()
         };
-        response.part().filter(|part| has_our_seeds && fits(part)).ok_or(Error::Incompatible)
+        response.part().filter(fits).ok_or(Error::Incompatible)
     }
 }

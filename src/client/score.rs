@@ -1,5 +1,5 @@
 use super::Connection;
-use super::connection::CALL_DEADLINE;
+use super::connection::{CALL_DEADLINE, content};
 use super::retry::Retry;
 use crate::env::Error;
 use crate::script::{Entry, Scorer, Verdict};
@@ -35,7 +35,7 @@ impl Connection {
             // The channel connects again by itself.
             let response = self.wait(CALL_DEADLINE, client.score(request.clone()));
             match response.and_then(|response| Ok(response?)) {
-                Ok(response) => break response.into_inner().results,
+                Ok(response) => break content(response)?.results,
                 // A full server is waited for too, since our own other threads may be filling it.
                 Err(failure) => retry.wait(failure, self)?,
             }

@@ -25,7 +25,9 @@ pub enum Error {
     #[error("{0}")]
     Connection(String),
     /// The server's reply does not fit the request, so another try would fail too.
-    #[error("the server's reply does not fit the request; check that its version matches")]
+    #[error(
+        "the server's reply does not fit the request; use the same version of dummy-snake on both"
+    )]
     Incompatible,
     /// A credential is missing or not accepted, so another try would fail too.
     #[error("{0}")]

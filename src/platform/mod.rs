@@ -7,6 +7,8 @@ mod memory;
 pub(crate) mod process;
 #[cfg(feature = "cli")]
 pub(crate) mod signals;
+#[cfg(feature = "server")]
+pub(crate) mod sockets;
 
 use std::num::NonZero;
 use std::sync::OnceLock;

@@ -29,11 +29,11 @@ pub async fn serve(
     limits: Limits,
     shutdown: impl Future<Output = ()>,
 ) -> Result<(), ServeError> {
-    let api = Arc::new(Api::new(limits, listener.access).await?);
+    let api = Arc::new(Api::new(limits, listener.access.clone()).await?);
     let (threads, draining) = (net::Threads::start(limits.threads())?, watch::Sender::new(()));
     let memory_max_mib = api.budget.memory_max_bytes() >> 20;
-    tracing::info!(address = %listener.address, memory_max_mib, "serving");
-    let accepting = listener.socket.accept_each(|accepted| {
+    tracing::info!(address = %listener.address(), memory_max_mib, "serving");
+    let accepting = listener.accept_each(|accepted| {
         threads.spawn(|load| net::serve(accepted, api.clone(), load, draining.subscribe()));
     });
     tokio::select! {

@@ -26,6 +26,9 @@ pub mod proto {
     pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 }
 
+/// A header of every response. Its value goes up when the same request comes to mean something
+/// else, so that our client refuses a server that would silently play or score in another way.
+pub(crate) const REVISION: (&str, &str) = ("dummy-snake-revision", "2");
 /// The largest response. Protobuf's own limit is 2 GiB.
 pub const RESPONSE_MAX_BYTES: usize = 1 << 30;
 /// HTTP/2's default frames would cut a batch into many pieces.

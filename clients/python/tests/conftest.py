@@ -1,5 +1,6 @@
 import resource
 import signal
+import socket
 from contextlib import ExitStack, closing
 
 import gymnasium as gym
@@ -7,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("runs", "support")
 
-from support import ENV_ID, serving  # noqa: E402
+from support import ENV_ID, PATIENCE_SECS, Restartable, serving  # noqa: E402
 
 FILE_MAX_BYTES = 1 << 30
 
@@ -34,6 +35,18 @@ def own_server():
         yield server
 
 
+@pytest.fixture
+def mortal():
+    """A server on a port that nothing else can take while it is down."""
+    with socket.socket() as placeholder:
+        placeholder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        placeholder.bind(("127.0.0.1", 0))
+        server = Restartable(f"127.0.0.1:{placeholder.getsockname()[1]}")
+        with server.running:
+            server.start()
+            yield server
+
+
 @pytest.fixture(params=["in-process", "remote"])
 def address(request):
     return request.getfixturevalue("server").address if request.param == "remote" else None
@@ -56,3 +69,26 @@ def make_vec(address, closed_later):
     return lambda num_envs, **settings: closed_later(
         gym.make_vec(ENV_ID, num_envs, address=address, **settings)
     )
+
+
+@pytest.fixture(scope="module")
+def cluster_client():
+    from distributed import Client, LocalCluster
+
+    workers = {"n_workers": 2, "threads_per_worker": 1, "processes": True}
+    with (
+        LocalCluster(host="127.0.0.1", dashboard_address=None, **workers) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def client(cluster_client):
+    """A real Dask cluster, whose workers are processes."""
+    from runs import wait_until
+
+    cluster_client.wait_for_workers(2, PATIENCE_SECS)
+    yield cluster_client
+    scheduler = cluster_client.cluster.scheduler
+    wait_until(lambda: not scheduler.tasks)

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,6 +50,31 @@ def serving(*flags, listen="127.0.0.1:0"):
         line = process.stdout.readline()
         assert line.startswith("listening on ")
         yield Server(process, line.removeprefix("listening on ").strip())
+
+
+class Restartable:
+    def __init__(self, address):
+        self.address = address
+        self.running = ExitStack()
+
+    def start(self):
+        self.server = self.running.enter_context(serving("--drain-secs", "0", listen=self.address))
+
+    def kill(self):
+        self.running.close()
+
+    def terminate(self):
+        self.server.process.terminate()
+        assert self.server.process.wait(PATIENCE_SECS) == 0
+        self.running.close()
+
+    def restart(self):
+        self.kill()
+        self.start()
+
+    def cpu_ticks(self):
+        fields = Path(f"/proc/{self.server.process.pid}/stat").read_text().rpartition(")")[2]
+        return int(fields.split()[11])
 
 
 def output_of(*command, **options):

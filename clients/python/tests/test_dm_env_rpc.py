@@ -242,3 +242,11 @@ def test_the_world_of_a_frozen_agent_expires_and_one_in_use_stays():
         with refused(StatusCode.NOT_FOUND):
             frozen.send(pb.StepRequest())
         busy.send(pb.StepRequest())
+
+
+def test_the_settings_of_an_agents_reset_leave_with_it(stream, twin):
+    name = create_world(stream, {"seed": 5})
+    stream.send(pb.JoinWorldRequest(world_name=name))
+    stream.send(pb.ResetRequest(settings=packed(level=7, seed=9)))
+    stream.send(pb.LeaveWorldRequest())
+    assert_shows(join_world(stream, name, {}).reset(), *twin().reset(seed=5))

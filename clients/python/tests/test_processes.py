@@ -13,7 +13,17 @@ from pathlib import Path
 import gymnasium as gym
 import pytest
 from gymnasium.error import ResetNeeded
-from support import ENV_ID, HEAVY, PATIENCE_SECS, RIGHT, assert_same, rollout, running, serving
+from support import (
+    ENV_ID,
+    HEAVY,
+    PATIENCE_SECS,
+    RIGHT,
+    assert_same,
+    output_of,
+    rollout,
+    running,
+    serving,
+)
 
 import dummy_snake
 
@@ -182,3 +192,46 @@ def test_a_unix_socket_serves_the_same_episodes_until_its_server_is_gone():
             assert_same(rollout(envs), rollout(gym.make_vec(ENV_ID, 3)))
         with pytest.raises(ConnectionError, match=r"cannot connect to .*snake\.sock"):
             gym.make_vec(ENV_ID, 3, address=server.address, recovery_secs=0.1)
+
+
+@pytest.mark.usefixtures("gil_moves_only_when_released")
+def test_agent_actions_obeys_ctrl_c_and_then_gives_the_same_answer():
+    # Several minutes of planning, were it not interrupted.
+    envs = gym.make_vec(ENV_ID, 200_000, size=50, observation="features")
+    envs.reset(seed=0)
+    expected = gym.make_vec(ENV_ID, 3, size=50)
+    expected.reset(seed=0)
+    thread = once_the_gil_is_released(lambda: os.kill(os.getpid(), signal.SIGINT))
+    started = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        envs.agent_actions("expert")
+    thread.join()
+    assert time.monotonic() - started < PATIENCE_SECS
+    assert_same(envs.agent_actions("expert", range(3)), expected.agent_actions("expert"))
+
+
+def test_a_child_forked_between_send_and_recv_gets_an_error_and_the_parent_its_step(make_vec):
+    envs = make_vec(**HEAVY)
+    envs.reset(seed=0)
+    envs.send([0] * envs.num_envs)
+
+    def child():
+        with pytest.raises(RuntimeError, match="forked"):
+            envs.recv()
+        envs.close()
+
+    in_forked_child(child)
+    assert set(envs.recv()[4]["time"]) == {1}
+
+
+def test_a_thread_can_send_after_the_main_thread_has_returned():
+    program = f"""
+import threading, gymnasium, dummy_snake
+envs = gymnasium.make_vec("DummySnake-v0", **{HEAVY})
+def late():
+    threading.main_thread().join()
+    envs.reset(), envs.send([0] * envs.num_envs)
+    print(envs.recv()[4]["time"].max())
+threading.Thread(target=late).start()
+"""
+    assert output_of(sys.executable, "-c", program) == "1\n"

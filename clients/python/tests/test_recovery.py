@@ -2,13 +2,11 @@
 
 import os
 import signal
-import socket
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -27,38 +25,6 @@ SETTINGS = {"size": 5, "apples": 6, "respawn": True}
 RESTART_STEPS = {0, 1, 30, 700, 1300}
 # Long enough for a call to be waiting by then. A test passes even if it is not yet.
 MOMENT_SECS = 0.2
-
-
-class Restartable:
-    def __init__(self, address):
-        self.address = address
-        self.running = ExitStack()
-
-    def start(self):
-        self.server = self.running.enter_context(serving(listen=self.address))
-
-    def kill(self):
-        self.running.close()
-
-    def restart(self):
-        self.kill()
-        self.start()
-
-    def cpu_ticks(self):
-        fields = Path(f"/proc/{self.server.process.pid}/stat").read_text().rpartition(")")[2]
-        return int(fields.split()[11])
-
-
-@pytest.fixture
-def mortal():
-    """A server on a port that nothing else can take while it is down."""
-    with socket.socket() as placeholder:
-        placeholder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        placeholder.bind(("127.0.0.1", 0))
-        server = Restartable(f"127.0.0.1:{placeholder.getsockname()[1]}")
-        with server.running:
-            server.start()
-            yield server
 
 
 @pytest.fixture

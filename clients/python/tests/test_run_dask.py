@@ -2,35 +2,19 @@
 
 import os
 import signal
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
-from distributed import Client, LocalCluster
 from runs import assert_sums_up, outcome, read_rows, wait_until, wanderer
-from support import PATIENCE_SECS
+from support import RIGHT, STRAIGHT, serving
 
 import dummy_snake
 
 # The scheduler opens its HTTP port even without a dashboard, and takes another if that is in use.
 pytestmark = pytest.mark.filterwarnings("ignore:Port 8787")
-
-
-@pytest.fixture(scope="module")
-def cluster_client():
-    workers = {"n_workers": 2, "threads_per_worker": 1, "processes": True}
-    with (
-        LocalCluster(host="127.0.0.1", dashboard_address=None, **workers) as cluster,
-        Client(cluster) as client,
-    ):
-        yield client
-
-
-@pytest.fixture
-def client(cluster_client):
-    cluster_client.wait_for_workers(2, PATIENCE_SECS)
-    yield cluster_client
-    scheduler = cluster_client.cluster.scheduler
-    wait_until(lambda: not scheduler.tasks)
 
 
 @pytest.mark.parametrize("agent", ["random", "greedy", "cycle", "expert", wanderer])
@@ -71,7 +55,7 @@ def test_ctrl_c_keeps_the_finished_ranges_and_drops_the_rest(client, tmp_path):
     with ThreadPoolExecutor() as threads:
         threads.submit(interrupt)
         with pytest.raises(KeyboardInterrupt) as caught:
-            dummy_snake.run("greedy", 10**12, client=client, out=path)
+            dummy_snake.run("greedy", 10**9, client=client, out=path)
     assert_sums_up(vars(caught.value.summary), read_rows(path))
 
 
@@ -92,3 +76,39 @@ def test_a_worker_that_is_killed_midway_changes_nothing(client, tmp_path, agent,
         summary = dummy_snake.run(agent, episodes, client=client, out=path, **options)
         killing.result()
     assert (summary, path.read_bytes()) == outcome(agent, episodes, **options)
+
+
+@pytest.mark.parametrize(("agent", "flag"), [("greedy", "--runs-max"), (wanderer, "--pools-max")])
+def test_workers_wait_their_turn_on_a_full_server(client, agent, flag):
+    episodes = 100_000 if agent == "greedy" else 3000
+    options = {"episodes": episodes, "seed": 0, "size": 6, "num_envs": 16}
+    with serving(flag, "1") as server:
+        remote = outcome(agent, client=client, address=server.address, recovery_secs=0, **options)
+    assert remote == outcome(agent, **options)
+
+
+def test_a_wrong_address_fails_without_waiting(client, tmp_path):
+    with pytest.raises(ConnectionError, match=r"^cannot connect"):
+        dummy_snake.run("random", client=client, address=f"unix:{tmp_path}/none")
+
+
+@pytest.mark.parametrize("agent", ["cycle", "policy"])
+def test_ctrl_c_stops_the_tasks_that_are_running(client, agent):
+    def slow(observations, info):
+        time.sleep(0.1)
+        return np.where(info["time"] == 0, STRAIGHT, RIGHT)
+
+    def executing():
+        return sum(client.run(lambda dask_worker: len(dask_worker.state.executing)).values())
+
+    def interrupt():
+        wait_until(lambda: executing() == 2)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    # An episode of either lasts for hours.
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        dummy_snake.run(
+            slow if agent == "policy" else agent, client=client, size=1024, respawn=True, num_envs=1
+        )
+    wait_until(lambda: executing() == 0)

@@ -9,19 +9,19 @@ from contextlib import suppress
 
 import pytest
 from runs import assert_sums_up, read_rows, wait_until, wanderer
-from support import COMMAND, PATIENCE_SECS, running, serving
+from support import COMMAND, PATIENCE_SECS, output_of, running, serving
 from test_terminal import read_until
 
 import dummy_snake
 
-ENDLESS = COMMAND, "run", "--agent", "greedy", "--episodes", str(10**12), "--format", "json"
+ENDLESS = COMMAND, "run", "--agent", "greedy", "--episodes", str(10**9), "--format", "json"
 ONE_LONG = COMMAND, "run", "--agent", "cycle", "--size", "1024", "--respawn", "--format", "json"
 SCRIPT = """
 import dataclasses, json, sys
 import dummy_snake
 agent = lambda observations, info: info["action_mask"].argmax(axis=1)
 try:
-    dummy_snake.run(**{"agent": agent, "episodes": 10**12, **json.loads(sys.argv[1])})
+    dummy_snake.run(**{"agent": agent, "episodes": 10**9, **json.loads(sys.argv[1])})
 except KeyboardInterrupt as interrupt:
     print(json.dumps(dataclasses.asdict(interrupt.summary)))
 """
@@ -134,3 +134,40 @@ for _ in range(12):
     path = tmp_path / "rows.parquet"
     subprocess.run([sys.executable, "-c", program, path], check=True, timeout=PATIENCE_SECS)
     assert len(read_rows(path)) == 20
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.jsonl", "rows.parquet"])
+def test_a_full_disk_leaves_whole_rows_and_their_summary(tmp_path, name):
+    program = """
+import dataclasses, errno, json, resource, sys, dummy_snake
+resource.setrlimit(resource.RLIMIT_FSIZE, (300_001, 300_001))
+try:
+    dummy_snake.run("random", 10**7, out=sys.argv[1])
+except OSError as error:
+    assert error.errno == errno.EFBIG
+    print(json.dumps(dataclasses.asdict(error.summary)))
+"""
+    summary = json.loads(output_of(sys.executable, "-c", program, tmp_path / name))
+    assert summary["episodes"] > 0
+    assert_sums_up(summary, read_rows(tmp_path / name))
+
+
+def test_sigterm_ends_python_only_once_its_parquet_file_is_whole(tmp_path):
+    path = tmp_path / "rows.parquet"
+    with running(sys.executable, "-c", SCRIPT, json.dumps({"out": str(path)})) as process:
+        wait_until(path.exists)
+        process.terminate()
+        assert process.wait(PATIENCE_SECS) == -signal.SIGTERM
+    assert len(read_rows(path)) > 0
+
+
+def test_sigterm_while_a_gif_is_written_leaves_no_draft(tmp_path):
+    flags = "--agent cycle --size 40 --respawn --seed 0 --every 100 --force --out"
+    for _ in range(5):
+        with running(COMMAND, "replay", *flags.split(), tmp_path / "game.gif") as process:
+            # No pause, since the draft lives for about a millisecond.
+            while process.poll() is None and not any(n[0] == "." for n in os.listdir(tmp_path)):
+                pass
+            process.terminate()
+            process.wait(PATIENCE_SECS)
+        assert os.listdir(tmp_path) in ([], ["game.gif"])

@@ -128,3 +128,14 @@ def test_a_row_with_an_unknown_action_is_masked(address):
 def test_an_array_is_never_cast_or_guessed(actions, moves, words):
     with pytest.raises((TypeError, ValueError), match=words):
         score_many(BOARD, actions, moves=moves)
+
+
+def test_several_lines_of_moves_need_a_choice(address):
+    options = {"moves": "absolute", "address": address}
+    board, text = "6 4 1 2 3 4 5 6 6 5", "RR\nRRRDDDDRRDL\nDD\n"
+    with pytest.raises(ValueError, match=r"ambiguous.*lines="):
+        score(text, board=board, **options)
+    assert "ambiguous" in score_many(board, text, **options).errors[0]
+    assert score(text, board=board, lines="join", **options).seconds == 10
+    each = score_many(board, [text, "R"], lines="each", **options)
+    assert (each.seconds.tolist(), each.source.tolist()) == ([6, 16, 6, 6], [0, 0, 0, 1])

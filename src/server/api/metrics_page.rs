@@ -9,9 +9,9 @@ use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use metrics::{describe_counter, describe_gauge};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
-use tokio::net::TcpStream;
+use tokio::time::timeout;
 
-use crate::server::net::Accepted;
+use crate::platform::sockets::Accepted;
 use crate::server::{Access, Listener, ServeError};
 use crate::wire::Address;
 
@@ -64,24 +64,19 @@ impl MetricsPage {
 
     pub async fn serve(self) -> Infallible {
         let scrape = |accepted| {
-            if let Accepted::Tcp(stream) = accepted {
-                tokio::spawn(tokio::time::timeout(
-                    SCRAPE_DEADLINE,
-                    answer(stream, self.metrics.clone()),
-                ));
-            }
+            tokio::spawn(timeout(SCRAPE_DEADLINE, answer(accepted, self.metrics.clone())));
         };
-        self.listener.socket.accept_each(scrape).await
+        self.listener.accept_each(scrape).await
     }
 }
 
-async fn answer(stream: std::net::TcpStream, metrics: PrometheusHandle) -> Result<(), ServeError> {
+async fn answer(accepted: Accepted, metrics: PrometheusHandle) -> Result<(), ServeError> {
     let page = hyper::service::service_fn(move |_| {
         let mut page = http::Response::new(metrics.render());
         let text = HeaderValue::from_static("text/plain; version=0.0.4");
         page.headers_mut().insert(CONTENT_TYPE, text);
         async { Ok::<_, Infallible>(page) }
     });
-    let stream = TokioIo::new(TcpStream::from_std(stream)?);
+    let stream = TokioIo::new(accepted.into_stream()?);
     Ok(http1::Builder::new().keep_alive(false).serve_connection(stream, page).await?)
 }

@@ -19,61 +19,50 @@ pub(super) use quota::{Quota, Share};
 const MEMORY_MAX_MIB: u64 = 4096;
 
 /// What clients may take from a server.
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
-#[cfg_attr(feature = "cli", command(next_help_heading = "Limits"))]
+#[derive(Clone, Copy, Debug, clap::Args)]
+#[command(next_help_heading = "Limits")]
 pub struct Limits {
     /// The memory of all pools, worlds, runs, scoring, requests and replies together
     /// [default: 4096, or half of what this process may use if that is less]
-    #[cfg_attr(feature = "cli", arg(long, env = "DUMMY_SNAKE_MEMORY_MAX_MIB", value_name = "MIB"))]
+    #[arg(long, env = "DUMMY_SNAKE_MEMORY_MAX_MIB", value_name = "MIB")]
     pub memory_max_mib: Option<u32>,
     /// The pools and dm_env_rpc worlds that may exist at once
-    #[cfg_attr(feature = "cli", arg(long, env = "DUMMY_SNAKE_POOLS_MAX", value_name = "N"))]
-    #[cfg_attr(feature = "cli", arg(default_value_t = Self::default().pools_max))]
+    #[arg(long, env = "DUMMY_SNAKE_POOLS_MAX", value_name = "N")]
+    #[arg(default_value_t = Self::default().pools_max)]
     pub pools_max: u32,
     /// The envs of one pool
-    #[cfg_attr(feature = "cli", arg(long, env = "DUMMY_SNAKE_POOL_ENVS_MAX", value_name = "N"))]
-    #[cfg_attr(feature = "cli", arg(default_value_t = Self::default().pool_envs_max))]
+    #[arg(long, env = "DUMMY_SNAKE_POOL_ENVS_MAX", value_name = "N")]
+    #[arg(default_value_t = Self::default().pool_envs_max)]
     pub pool_envs_max: u32,
     /// The size of one request
-    #[cfg_attr(
-        feature = "cli",
-        arg(long, env = "DUMMY_SNAKE_REQUEST_MAX_MIB", value_name = "MIB")
-    )]
-    #[cfg_attr(feature = "cli", arg(default_value_t = Self::default().request_max_mib, value_parser = positive()))]
+    #[arg(long, env = "DUMMY_SNAKE_REQUEST_MAX_MIB", value_name = "MIB")]
+    #[arg(default_value_t = Self::default().request_max_mib, value_parser = positive())]
     pub request_max_mib: u32,
     /// The runs that may be going at once
-    #[cfg_attr(feature = "cli", arg(long, env = "DUMMY_SNAKE_RUNS_MAX", value_name = "N"))]
-    #[cfg_attr(feature = "cli", arg(default_value_t = Self::default().runs_max))]
+    #[arg(long, env = "DUMMY_SNAKE_RUNS_MAX", value_name = "N")]
+    #[arg(default_value_t = Self::default().runs_max)]
     pub runs_max: u32,
     /// The connections that may be open at once
-    #[cfg_attr(feature = "cli", arg(long, env = "DUMMY_SNAKE_CONNECTIONS_MAX", value_name = "N"))]
-    #[cfg_attr(feature = "cli", arg(default_value_t = Self::default().connections_max, value_parser = positive()))]
+    #[arg(long, env = "DUMMY_SNAKE_CONNECTIONS_MAX", value_name = "N")]
+    #[arg(default_value_t = Self::default().connections_max, value_parser = positive())]
     pub connections_max: u32,
     /// How long a pool or world lasts without a request, and a run waits for its client to read
-    #[cfg_attr(feature = "cli", arg(long, env = "DUMMY_SNAKE_LEASE_SECS", value_name = "SECS"))]
-    #[cfg_attr(feature = "cli", arg(default_value_t = Self::default().lease_secs, value_parser = positive()))]
+    #[arg(long, env = "DUMMY_SNAKE_LEASE_SECS", value_name = "SECS")]
+    #[arg(default_value_t = Self::default().lease_secs, value_parser = positive())]
     pub lease_secs: u32,
     /// How long a pool outlasts its Play stream, if its client can rebuild it
-    #[cfg_attr(
-        feature = "cli",
-        arg(long, env = "DUMMY_SNAKE_LOST_LEASE_SECS", value_name = "SECS")
-    )]
-    #[cfg_attr(feature = "cli", arg(default_value_t = Self::default().lost_lease_secs, value_parser = positive()))]
+    #[arg(long, env = "DUMMY_SNAKE_LOST_LEASE_SECS", value_name = "SECS")]
+    #[arg(default_value_t = Self::default().lost_lease_secs, value_parser = positive())]
     pub lost_lease_secs: u32,
     /// How long calls in progress get to finish after SIGTERM or Ctrl-C
-    #[cfg_attr(feature = "cli", arg(long, env = "DUMMY_SNAKE_DRAIN_SECS", value_name = "SECS"))]
-    #[cfg_attr(feature = "cli", arg(default_value_t = Self::default().drain_secs))]
+    #[arg(long, env = "DUMMY_SNAKE_DRAIN_SECS", value_name = "SECS")]
+    #[arg(default_value_t = Self::default().drain_secs)]
     pub drain_secs: u32,
     /// The threads that connections are spread over [default: one a core]
-    #[cfg_attr(
-        feature = "cli",
-        arg(long, env = "DUMMY_SNAKE_CONNECTION_THREADS", value_name = "N")
-    )]
+    #[arg(long, env = "DUMMY_SNAKE_CONNECTION_THREADS", value_name = "N")]
     pub connection_threads: Option<NonZero<u8>>,
 }
 
-#[cfg(feature = "cli")]
 fn positive() -> clap::builder::RangedI64ValueParser<u32> {
     clap::value_parser!(u32).range(1..)
 }

@@ -1,13 +1,10 @@
 //! Who may call a server.
 
-use std::fmt;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-#[cfg(feature = "cli")]
 use clap::builder::BoolishValueParser;
-use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::{self, ServerConfig, crypto::ring};
 
 use crate::env::Error;
@@ -15,31 +12,29 @@ use crate::wire::Token;
 use crate::wire::credentials::{read_certificates, read_key, unusable};
 
 /// Where a server finds its credentials.
-#[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
-#[cfg_attr(feature = "cli", command(next_help_heading = "Access"))]
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Access")]
 pub struct AccessFlags {
     /// A file with the token that every client must send [default: the value of
     /// DUMMY_SNAKE_TOKEN, if it is set]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE", env = "DUMMY_SNAKE_TOKEN_FILE"))]
+    #[arg(long, value_name = "FILE", env = "DUMMY_SNAKE_TOKEN_FILE")]
     pub token_file: Option<PathBuf>,
     /// Serve TLS with this PEM certificate chain, the server's own certificate first
-    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE", env = "DUMMY_SNAKE_TLS_CERT"))]
+    #[arg(long, value_name = "FILE", env = "DUMMY_SNAKE_TLS_CERT")]
     pub tls_cert: Option<PathBuf>,
     /// The certificate's PEM private key
-    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE", env = "DUMMY_SNAKE_TLS_KEY"))]
+    #[arg(long, value_name = "FILE", env = "DUMMY_SNAKE_TLS_KEY")]
     pub tls_key: Option<PathBuf>,
     /// Listen beyond loopback even without a token or TLS
-    #[cfg_attr(feature = "cli", arg(long, env = "DUMMY_SNAKE_TRUSTED_NETWORK"))]
-    #[cfg_attr(feature = "cli", arg(value_parser = BoolishValueParser::new()))]
+    #[arg(long, env = "DUMMY_SNAKE_TRUSTED_NETWORK", value_parser = BoolishValueParser::new())]
     pub trusted_network: bool,
 }
 
 /// A server's credentials. The default has none, and so is for loopback and Unix sockets only.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Access {
     token: Option<Token>,
-    tls: Option<TlsAcceptor>,
+    pub(super) tls: Option<Arc<ServerConfig>>,
     trusted_network: bool,
 }
 
@@ -50,7 +45,7 @@ impl Access {
     /// [`Error::Invalid`] if a file cannot be used, or only one of a certificate and a key is given.
     pub fn load(flags: &AccessFlags) -> Result<Self, Error> {
         let tls = match (&flags.tls_cert, &flags.tls_key) {
-            (Some(certificate), Some(key)) => Some(acceptor(certificate, key)?),
+            (Some(certificate), Some(key)) => Some(tls_config(certificate, key)?),
             (None, None) => None,
             _ => return Err(Error::Invalid("TLS needs both --tls-cert and --tls-key".into())),
         };
@@ -101,23 +96,9 @@ impl Access {
             Token::VARIABLE
         )))
     }
-
-    pub(super) fn tls(&self) -> Option<&TlsAcceptor> {
-        self.tls.as_ref()
-    }
 }
 
-impl fmt::Debug for Access {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Access")
-            .field("token", &self.token)
-            .field("tls", &self.tls.is_some())
-            .field("trusted_network", &self.trusted_network)
-            .finish()
-    }
-}
-
-fn acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
+fn tls_config(certificate: &Path, key: &Path) -> Result<Arc<ServerConfig>, Error> {
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is what tonic uses")]
     let provider = Arc::new(ring::default_provider());
     let mut config = ServerConfig::builder_with_provider(provider)
@@ -133,5 +114,5 @@ fn acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
             _ => unusable(key, error),
         })?;
     config.alpn_protocols = vec![b"h2".into()];
-    Ok(Arc::new(config).into())
+    Ok(config.into())
 }

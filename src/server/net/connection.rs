@@ -7,15 +7,13 @@ use std::time::Duration;
 
 use hyper::server::conn::http2;
 use hyper_util::rt::{TokioExecutor, TokioIo};
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpStream, UnixStream};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
+use tokio_rustls::TlsAcceptor;
 use tonic::Status;
 use tonic::body::Body;
 
-use super::Accepted;
-use crate::env::Error;
+use crate::platform::sockets::Accepted;
 use crate::server::limits::{Peer, Quota};
 use crate::server::{Api, ServeError};
 use crate::wire::FRAME_BYTES;
@@ -36,82 +34,55 @@ pub async fn serve(
     accepted: Accepted,
     api: Arc<Api>,
     thread_load: Arc<Quota>,
-    draining: watch::Receiver<()>,
-) {
+    mut draining: watch::Receiver<()>,
+) -> Result<(), ServeError> {
     let (place, peer) = (api.budget.admit_connection(), Peer::new(api.budget.clone(), thread_load));
-    let connection = Connection { api, peer, draining, refusal: place.as_ref().err().cloned() };
-    if let Err(cause) = connection.open(accepted).await {
-        tracing::debug!(%cause, "a connection failed");
+    let mut stream = accepted.into_stream()?;
+    if let Some(tls) = api.access.tls.clone().map(TlsAcceptor::from) {
+        stream = Box::new(timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await??);
     }
-}
-
-struct Connection {
-    api: Arc<Api>,
-    peer: Arc<Peer>,
-    draining: watch::Receiver<()>,
-    refusal: Option<Error>,
-}
-
-impl Connection {
-    async fn open(self, accepted: Accepted) -> Result<(), ServeError> {
-        match accepted {
-            Accepted::Unix(stream) => self.serve(UnixStream::from_std(stream)?).await,
-            Accepted::Tcp(stream) => {
-                let stream = TcpStream::from_std(stream)?;
-                let Some(tls) = self.api.access.tls() else { return self.serve(stream).await };
-                let stream = timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await??;
-                self.serve(stream).await
-            }
+    let answer = hyper::service::service_fn(|request: http::Request<_>| {
+        let (api, peer, refusal) = (api.clone(), peer.clone(), place.as_ref().err().cloned());
+        async move {
+            Ok::<_, Infallible>(match refusal {
+                Some(error) => Status::from(error).into_http(),
+                None => api.answer(request.map(Body::new), peer).await,
+            })
         }
-    }
+    });
+    let connection = http2::Builder::new(TokioExecutor::new())
+        .initial_stream_window_size(WINDOW_BYTES)
+        .initial_connection_window_size(WINDOW_BYTES)
+        .max_frame_size(FRAME_BYTES)
+        .max_concurrent_streams(STREAMS_MAX)
+        // Calls whose deadlines passed together must not end the others.
+        .max_pending_accept_reset_streams(STREAMS_MAX as usize)
+        .serve_connection(TokioIo::new(stream), answer);
+    let mut connection = pin!(connection);
+    let first_call = if place.is_ok() { FIRST_CALL_DEADLINE } else { REFUSED_STAY };
+    let time_left = tokio::select! {
+        biased;
+        ended = &mut connection => return Ok(ended?),
+        () = silence(&peer, first_call) => GOODBYE,
+        _ = draining.changed() => Duration::MAX,
+    };
+    connection.as_mut().graceful_shutdown();
+    Ok(timeout(time_left, connection).await??)
+}
 
-    async fn serve(
-        self,
-        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    ) -> Result<(), ServeError> {
-        let answer = hyper::service::service_fn(|request: http::Request<_>| {
-            let (api, peer, refusal) = (self.api.clone(), self.peer.clone(), self.refusal.clone());
-            async move {
-                Ok::<_, Infallible>(match refusal {
-                    Some(error) => Status::from(error).into_http(),
-                    None => api.answer(request.map(Body::new), peer).await,
-                })
-            }
-        });
-        let connection = http2::Builder::new(TokioExecutor::new())
-            .initial_stream_window_size(WINDOW_BYTES)
-            .initial_connection_window_size(WINDOW_BYTES)
-            .max_frame_size(FRAME_BYTES)
-            .max_concurrent_streams(STREAMS_MAX)
-            // Calls whose deadlines passed together must not end the others.
-            .max_pending_accept_reset_streams(STREAMS_MAX as usize)
-            .serve_connection(TokioIo::new(stream), answer);
-        let (mut connection, mut draining) = (pin!(connection), self.draining.clone());
-        let time_left = tokio::select! {
-            biased;
-            ended = &mut connection => return Ok(ended?),
-            () = self.silence() => GOODBYE,
-            _ = draining.changed() => Duration::MAX,
-        };
-        connection.as_mut().graceful_shutdown();
-        Ok(timeout(time_left, connection).await??)
-    }
-
-    /// Completes when the client has neither sent nor read for so long that its pools are gone,
-    /// unless it only watches our health. Closing frees the replies that wait for a frozen client.
-    async fn silence(&self) {
-        let (budget, mut watcher) = (&self.api.budget, None);
-        let tick = budget.limits.lost_lease();
-        let term = budget.limits.lease() + tick;
-        let mut left =
-            term.min(if self.refusal.is_some() { REFUSED_STAY } else { FIRST_CALL_DEADLINE });
-        while !left.is_zero() {
-            sleep(tick.min(left)).await;
-            left = if self.peer.take_activity() { term } else { left.saturating_sub(tick) };
-            if left.is_zero() && self.peer.only_watches() {
-                watcher = watcher.or_else(|| budget.admit_watcher());
-                left = watcher.as_ref().map_or(left, |_| tick);
-            }
+/// Completes when the client has neither sent nor read for so long that its pools are gone,
+/// unless it only watches our health. Closing frees the replies that wait for a frozen client.
+async fn silence(peer: &Peer, first_call_deadline: Duration) {
+    let (budget, mut watcher) = (&peer.budget, None);
+    let tick = budget.limits.lost_lease();
+    let term = budget.limits.lease() + tick;
+    let mut left = term.min(first_call_deadline);
+    while !left.is_zero() {
+        sleep(tick.min(left)).await;
+        left = if peer.take_activity() { term } else { left.saturating_sub(tick) };
+        if left.is_zero() && peer.only_watches() {
+            watcher = watcher.or_else(|| budget.admit_watcher());
+            left = watcher.as_ref().map_or(left, |_| tick);
         }
     }
 }

@@ -7,6 +7,5 @@ mod threads;
 
 pub use access::{Access, AccessFlags};
 pub(super) use connection::serve;
-pub(super) use listener::Accepted;
 pub use listener::Listener;
 pub(super) use threads::Threads;

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
 
+use crate::server::ServeError;
 use crate::server::limits::Quota;
 
 /// For the slow requests of each thread's connections. More wait their turn.
@@ -48,14 +49,14 @@ impl Threads {
     /// Puts a connection on the thread with the fewest active ones. It gets that thread's count.
     pub fn spawn<F>(&self, connection: impl FnOnce(Arc<Quota>) -> F)
     where
-        F: Future<Output = ()> + Send + 'static,
+        F: Future<Output = Result<(), ServeError>> + Send + 'static,
     {
         let emptiest =
             self.0.iter().min_by_key(|thread| (thread.active.used(), thread.open.used()));
         let thread = emptiest.expect("there is at least one thread");
         let (open, connection) = (thread.open.take_one(), connection(thread.active.clone()));
         thread.runtime.spawn(async {
-            connection.await;
+            connection.await.unwrap_or_else(|cause| tracing::debug!(%cause, "a connection failed"));
             drop(open);
         });
     }

@@ -212,7 +212,8 @@ class DummySnakeVectorEnv(PoolOwner, VectorEnv[NDArray[Any], ArrayLike, NDArray[
         return [attributes[name]] * len(chosen)
 
     def _indices(self, indices: Iterable[int] | None) -> list[int]:
-        chosen: list[int] = plain(list(range(self.num_envs) if indices is None else indices))
+        chosen: list[int] = plain(range(self.num_envs) if indices is None else indices)
+        chosen = chosen if isinstance(chosen, list) else plain(list(chosen))
         for index in chosen:
             if type(index) is not int or not 0 <= index < self.num_envs:
                 last = self.num_envs - 1

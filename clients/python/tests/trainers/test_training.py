@@ -11,8 +11,8 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy as evaluate_masked
 from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
-from support import ENV_ID, ROOT, output_of
-from torchrl.envs import GymWrapper
+from support import ENV_ID, ROOT, assert_same, output_of
+from torchrl.envs import GymEnv, GymWrapper
 from torchrl.envs.utils import check_env_specs
 
 import dummy_snake
@@ -92,7 +92,7 @@ def test_a_torchrl_rollout_of_a_batch_replays_on_a_single_env(mode, closed_later
 def test_the_example_learns():
     example = ROOT / "clients/python/examples/sb3_ppo.py"
     output = output_of(sys.executable, example, "30000", env=ONE_THREAD)
-    assert float(re.search(r"unseen levels: (\S+)", output)[1]) > 3
+    assert float(re.search(r"on 1000 unseen levels: (\S+)", output)[1]) > 3
 
 
 def test_the_python_of_the_trainers_page_runs(tmp_path):
@@ -100,3 +100,25 @@ def test_the_python_of_the_trainers_page_runs(tmp_path):
     script = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     output_of(sys.executable, "-c", script, env={**ONE_THREAD, "MINARI_DATASETS_PATH": tmp_path})
     assert (tmp_path / "dummy-snake/greedy-v0/data").is_dir()
+
+
+def test_torchrl_makes_the_env_by_its_id(closed_later):
+    env = closed_later(GymEnv(ENV_ID, size=5, categorical_action_encoding=True))
+    assert env.rollout(3)["observation"].shape[1:] == (5, 5)
+
+
+@pytest.mark.parametrize("mode", [None, "SameStep", "Disabled"])
+def test_torchrl_reads_the_infos(mode, closed_later):
+    env = gym.make(ENV_ID) if mode is None else gym.make_vec(ENV_ID, 3, autoreset_mode=mode)
+    wrapped = GymWrapper(env, categorical_action_encoding=True).auto_register_info_dict()
+    steps = closed_later(wrapped).rollout(30, break_when_any_done=False)
+    assert steps["time"].max() > 0
+    assert steps["action_mask"].shape[-1] == 3
+
+
+def test_tensors_serve_as_seeds_masks_and_actions(make_vec):
+    ours, plain = make_vec(2, size=torch.tensor(5)), make_vec(2, size=5)
+    assert_same(ours.reset(seed=torch.tensor([4, 9])), plain.reset(seed=[4, 9]))
+    assert_same(ours.step(torch.tensor([0, 2])), plain.step([0, 2]))
+    expected = plain.reset(options={"reset_mask": [True, False]})
+    assert_same(ours.reset(options={"reset_mask": torch.tensor([True, False])}), expected)

@@ -9,9 +9,11 @@ use prost::Message;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tonic::Status;
 use tonic::body::Body;
+use tonic::metadata::GRPC_CONTENT_TYPE;
 
 use super::PREFIX_BYTES;
 use crate::server::limits::{Peer, RequestContext};
+use crate::wire::REVISION;
 
 /// The replies of one call. An error ends it.
 pub type Replies = BoxStream<'static, Result<Reply, Status>>;
@@ -64,9 +66,9 @@ pub fn response(replies: Replies, peer: Arc<Peer>) -> http::Response<Body> {
         };
         Some((Ok(trailers(&status)), None))
     });
-    let mut response = http::Response::new(Body::new(StreamBody::new(frames)));
-    response.headers_mut().insert(CONTENT_TYPE, tonic::metadata::GRPC_CONTENT_TYPE);
-    response
+    let response = http::Response::builder().header(CONTENT_TYPE, GRPC_CONTENT_TYPE);
+    let response = response.header(REVISION.0, REVISION.1);
+    response.body(Body::new(StreamBody::new(frames))).expect("the headers are valid")
 }
 
 pub(super) fn trailers(status: &Status) -> Frame<Bytes> {

@@ -56,11 +56,12 @@ def run(
             whole.add(totals)
 
     try:
-        with interrupts, rows or nullcontext(), interrupts.allowed():
+        with interrupts, rows or nullcontext():
             if client is None:
-                job.play(0, episodes, sink)
+                with interrupts.allowed():
+                    job.play(0, episodes, sink)
             else:
-                play_on_cluster(client, job, episodes, sink)
+                play_on_cluster(client, job, episodes, sink, interrupts)
         return summary_of(whole)
     except BaseException as error:
         vars(error).setdefault("summary", summary_of(whole))

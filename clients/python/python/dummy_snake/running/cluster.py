@@ -13,6 +13,7 @@ import numpy as np
 
 from _dummy_snake import native
 
+from ..interrupts import Interrupts
 from ..target import under_way
 from .job import Job, Records, Sink
 
@@ -25,7 +26,10 @@ GROWTH_MAX = 16
 PENDING_TASKS_A_THREAD = 3
 
 
-def play_on_cluster(client: "Client", job: Job, episodes: int, sink: Sink) -> None:
+def play_on_cluster(
+    client: "Client", job: Job, episodes: int, sink: Sink, interrupts: Interrupts
+) -> None:
+    """Ctrl-C strikes only while this waits: in the finaliser of a future, Python would drop it."""
     if not hasattr(client, "nthreads"):
         raise TypeError(f"client must be a distributed.Client, not {client!r}")
     dask: Any = client
@@ -37,20 +41,23 @@ def play_on_cluster(client: "Client", job: Job, episodes: int, sink: Sink) -> No
     first, rounds = 0, 1
     try:
         while first < episodes or pending:
-            threads = max(sum(dask.nthreads().values()), 1)
+            with interrupts.allowed():
+                threads = max(sum(dask.nthreads().values()), 1)
             while first < episodes and len(pending) < PENDING_TASKS_A_THREAD * threads:
                 count = min(rounds * job.round_episodes, episodes - first)
                 pending.append((count, dask.submit(_play, shared_job, first, count, pure=False)))
                 first += count
-            count, task = pending.popleft()
-            totals, records, seconds = task.result()
+            with interrupts.allowed():
+                totals, records, seconds = pending[0][1].result()
+            count, _ = pending.popleft()
             # An array that Dask has sent may be misaligned, which the engine refuses.
             sink(totals, records.copy())
             fitting = count * min(TASK_SECS / seconds, GROWTH_MAX)
             fitting = min(fitting, TASK_MAX_RECORDS) if job.keep_records else fitting
             rounds = max(int(fitting) // job.round_episodes, 1)
     finally:
-        dask.cancel([shared_job, *(task for _, task in pending)])
+        with interrupts.allowed():
+            dask.cancel([shared_job, *(task for _, task in pending)])
 
 
 class _Parcel:
