@@ -1,6 +1,6 @@
 """What every measurer shares: its arguments, its actions, the timed loop and child servers.
 
-A measurer is a script that takes a JSON object of keyword arguments. It prints `ready` when it is
+A measurer is a module that takes a JSON object of keyword arguments. It prints `ready` when it is
 warm, reads the seconds to run for from stdin, and prints `rate` and its moves a second. The pause
 lets `compare.py` start several copies at the same instant.
 """
@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+ROOT = Path(__file__).resolve().parents[1]
 COMMAND = str(Path(sys.executable).with_name("dummy-snake"))
 SIZE = 12
 WARM_UP_SECS = 0.1

@@ -8,13 +8,13 @@ import numpy as np
 from dm_env_rpc.v1 import connection, tensor_utils
 from dm_env_rpc.v1 import dm_env_rpc_pb2 as pb
 
-import serve_dm_env_rpc as server
-from harness import random_actions, report_rate, serving
+from benches.harness import random_actions, report_rate, serving
+from benches.peers import serve_dm_env_rpc as server
 
 
 def main() -> None:
     with (
-        serving(sys.executable, server.__file__) as address,
+        serving(sys.executable, "-m", server.__name__) as address,
         grpc.insecure_channel(address) as channel,
         # The bare connection, since DmEnvAdaptor would only add work to each step.
         connection.Connection(channel) as link,

@@ -17,10 +17,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from harness import RATE, READY, ChildError, print_table, read_after
-from rows import CORES, ROWS, Job
-
-HERE = Path(__file__).resolve().parent
+from benches.harness import RATE, READY, ROOT, ChildError, print_table, read_after
+from benches.peers.rows import CORES, ROWS, Job
 
 
 def interpreter(name: str) -> str:
@@ -62,14 +60,14 @@ def find_python(package: str, pythons: Sequence[str]) -> str | None:
     """The first Python that has `package`, found without importing it."""
     probe = f"import importlib.util as u, sys; sys.exit(u.find_spec({package!r}) is None)"
     for python in pythons:
-        if subprocess.run([python, "-c", probe], cwd=HERE, check=False).returncode == 0:
+        if subprocess.run([python, "-c", probe], cwd=ROOT, check=False).returncode == 0:
             return python
     return None
 
 
 def measure(job: Job, python: str, seconds: float, scratch: str) -> float:
     """Run a job in fresh processes, so that no library's threads outlive its own turn."""
-    command = [python, str(HERE / job.script), json.dumps(job.arguments)]
+    command = [python, "-m", f"benches.peers.{job.module}", json.dumps(job.arguments)]
     with ExitStack() as stack:
         log = stack.enter_context(tempfile.TemporaryFile("w+"))
         children = [
@@ -82,6 +80,7 @@ def measure(job: Job, python: str, seconds: float, scratch: str) -> float:
                     text=True,
                     # Importing PufferLib leaves a link in the working directory.
                     cwd=scratch,
+                    env={**os.environ, "PYTHONPATH": str(ROOT)},
                 )
             )
             for _ in range(job.processes)

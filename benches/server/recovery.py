@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from benches.harness import COMMAND, SIZE, random_actions, serving
+from benches.peers.rows import NUM_ENVS, WINDOWS
 from dummy_snake import DummySnakeVectorEnv
-from harness import COMMAND, SIZE, random_actions, serving
-from rows import NUM_ENVS, WINDOWS
 
 PAIRS = 60
 STEPS = 1024

@@ -6,7 +6,7 @@ use std::time::Duration;
 use dummy_snake::client::Target;
 
 pub struct Server {
-    pub process: Child,
+    process: Child,
     pub target: Target,
 }
 

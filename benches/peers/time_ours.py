@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import (
+from benches.harness import (
     COMMAND,
     SIZE,
     arguments,

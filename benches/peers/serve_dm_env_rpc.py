@@ -12,7 +12,7 @@ import numpy as np
 from dm_env_rpc.v1 import dm_env_rpc_pb2 as pb
 from dm_env_rpc.v1 import dm_env_rpc_pb2_grpc, tensor_utils
 
-from harness import LISTENING, SIZE
+from benches.harness import LISTENING, SIZE
 
 ACTION, GRID, REWARD = 1, 1, 2
 EMPTY, APPLE, BODY, HEAD = range(4)

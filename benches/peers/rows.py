@@ -13,7 +13,7 @@ class Job:
 
     name: str
     package: str
-    script: str
+    module: str
     arguments: dict[str, object] = field(default_factory=dict, hash=False)
     processes: int = 1
 
@@ -28,11 +28,11 @@ class Row:
 
 
 def ours(work: str, **arguments: object) -> Job:
-    return Job(work, "dummy_snake", "time_ours.py", arguments)
+    return Job(work, "dummy_snake", "time_ours", arguments)
 
 
 def peer(name: str, package: str, processes: int = 1, **arguments: object) -> Job:
-    return Job(name, package, f"time_{package}.py", arguments, processes)
+    return Job(name, package, f"time_{package}", arguments, processes)
 
 
 def pufferlib(processes: int) -> tuple[Job, ...]:
@@ -72,7 +72,7 @@ ROWS = {
         target=5,
     ),
     "F": Row(
-        Job("`run`, random agent, all cores", "dummy_snake", "time_run.py"),
+        Job("`run`, random agent, all cores", "dummy_snake", "time_run"),
         (JUMANJI_SCAN,),
         target=100,
     ),

@@ -7,7 +7,7 @@ import jumanji
 import numpy as np
 from jumanji.wrappers import AutoResetWrapper
 
-from harness import SIZE, arguments, random_actions, report_rate
+from benches.harness import SIZE, arguments, random_actions, report_rate
 
 SCAN_STEPS = 32
 

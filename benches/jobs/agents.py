@@ -3,8 +3,8 @@
 import time
 
 import dummy_snake
+from benches.harness import print_table
 from dummy_snake.checks import AgentName
-from harness import print_table
 
 AGENTS: list[AgentName] = ["random", "greedy", "cycle", "expert"]
 # The size, the apples, whether they respawn, and the episodes.

@@ -4,7 +4,7 @@ import envpool
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import arguments, random_actions, report_rate
+from benches.harness import arguments, random_actions, report_rate
 
 
 def main(num_envs: int) -> None:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import dummy_snake
-from harness import COMMAND, print_table, serving
+from benches.harness import COMMAND, print_table, serving
 
 
 def command(*arguments: str, stdin: Path) -> bytes:

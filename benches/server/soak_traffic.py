@@ -1,6 +1,6 @@
 """The clients of the soak. Each is a generator that yields after every round.
 
-Run as a script, this is the client that gets killed.
+Run as a program, this is the client that gets killed.
 """
 
 import itertools
@@ -11,7 +11,6 @@ import subprocess
 import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import grpc
@@ -20,7 +19,7 @@ from dm_env_rpc.v1 import connection, tensor_utils
 from dm_env_rpc.v1 import dm_env_rpc_pb2 as dm
 
 import dummy_snake
-from harness import READY, read_after
+from benches.harness import READY, ROOT, read_after
 
 Rounds: TypeAlias = Generator[None, None, None]
 
@@ -29,7 +28,7 @@ POOLS_A_KILLED_CLIENT = 100
 POOL_CELLS_MAX = 1 << 21
 
 # grpcio-tools compiles the protos at run time, as modules inside the package `dummy_snake`.
-PROTO = Path(__file__).resolve().parents[1] / "proto"
+PROTO = ROOT / "proto"
 sys.path.append(str(PROTO))
 dummy_snake.__path__.append(str(PROTO / "dummy_snake"))
 compiled: Any = grpc.protos_and_services
@@ -125,7 +124,7 @@ def dropped_connections(address: str) -> Rounds:
 def killed_clients(address: str) -> Rounds:
     """a client that is killed with 100 pools open"""
     for seed in itertools.count(3):
-        command = [sys.executable, __file__, address, str(seed)]
+        command = [sys.executable, "-m", __name__, address, str(seed)]
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         ) as client:

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from harness import COMMAND, SIZE, arguments, report_rate
+from benches.harness import COMMAND, SIZE, arguments, report_rate
 
 EPISODES = 10_000_000
 
@@ -16,7 +16,7 @@ def main(threads: int | None = None) -> None:
     def run(seed: int) -> int:
         return int(json.loads(subprocess.check_output([*command, "--seed", str(seed)]))["steps"])
 
-    report_rate(run, range(0, 100 * EPISODES, EPISODES))
+    report_rate(run, range(100))
 
 
 if __name__ == "__main__":

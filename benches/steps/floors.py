@@ -18,9 +18,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cases import CHOICES, Case, play_of, sample, variations
-from harness import COMMAND, print_table, serving
-from interfaces import INTERFACES, Interface
+from benches.harness import COMMAND, print_table, serving
+from benches.steps.cases import CHOICES, Case, play_of, sample, variations
+from benches.steps.interfaces import INTERFACES, Interface
 
 SECONDS = 0.15
 SMALLEST = Case(envs=1, size=4, observation="grid")

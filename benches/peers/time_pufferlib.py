@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pufferlib.ocean.snake.snake import Snake
 
-from harness import SIZE, arguments, random_actions, report_rate
+from benches.harness import SIZE, arguments, random_actions, report_rate
 
 VISION = 5
 # Its walls lie inside the board and are as thick as the snake can see.

@@ -4,7 +4,7 @@ import statistics
 import time
 
 import dummy_snake
-from harness import print_table
+from benches.harness import print_table
 
 LIMIT_SECS = 1
 # The size, the apples, and the levels.

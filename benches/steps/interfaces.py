@@ -5,14 +5,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from cases import Case
+from benches.harness import ROOT
+from benches.steps.cases import Case
 
 ENV_ID = "dummy_snake:DummySnake-v0"
 Actions = NDArray[np.int64]
@@ -67,7 +67,7 @@ def raw_grpc(case: Case, address: str | None) -> Iterator[Stepper]:
     """Plain arrays on a Play stream, through grpcio."""
     import grpc
 
-    sys.path.append(str(Path(__file__).resolve().parents[1] / "proto/dummy_snake/v1"))
+    sys.path.append(str(ROOT / "proto/dummy_snake/v1"))
     modules: Any = grpc.protos_and_services("env.proto")
     messages, services = modules
     requests: queue.SimpleQueue[object] = queue.SimpleQueue()

@@ -15,8 +15,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import COMMAND, LISTENING, read_after
-from soak_traffic import schedule
+from benches.harness import COMMAND, LISTENING, read_after
+from benches.server.soak_traffic import schedule
 
 LEASE_SECS = 5
 SETTLING_SECS = 2 * LEASE_SECS + 20

@@ -1,14 +1,12 @@
-//! What is timed from Rust: steps beside their floors, and a server under load.
+//! A server under load. Any error that a client meets ends the benchmark.
 
+mod crowd;
 mod latency;
 mod player;
+mod probe;
 mod server;
-mod steps;
-mod stream;
-mod throughput;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
@@ -20,7 +18,7 @@ use server::Server;
 
 #[derive(Parser)]
 struct Arguments {
-    #[arg(default_values = ["steps", "throughput", "latency"])]
+    #[arg(default_values = ["crowd", "probe", "latency"])]
     tables: Vec<Table>,
     /// The dummy-snake command to start
     #[arg(long, default_value = env!("CARGO_BIN_EXE_dummy-snake"))]
@@ -32,9 +30,7 @@ struct Arguments {
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     repeats: u8,
     #[arg(long, value_delimiter = ',', default_value = "8,1000")]
-    clients: Vec<usize>,
-    #[arg(long, value_delimiter = ',', default_value = "threads,tasks")]
-    kinds: Vec<throughput::Kind>,
+    clients: Vec<u64>,
     /// The batch sizes
     #[arg(long, value_delimiter = ',', default_value = "1,64,1024")]
     envs: Vec<i64>,
@@ -45,8 +41,8 @@ struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Table {
-    Steps,
-    Throughput,
+    Crowd,
+    Probe,
     Latency,
 }
 
@@ -54,7 +50,7 @@ fn quantile<T>(sorted: &[T], share: f64) -> &T {
     &sorted[((sorted.len() - 1) as f64 * share).ceil() as usize]
 }
 
-fn main() -> Result<ExitCode, Error> {
+fn main() -> Result<(), Error> {
     let arguments = Arguments::parse();
     let server = Server::start(&arguments.server);
     // Each client has a few descriptors, and the usual soft limit is 1,024.
@@ -62,14 +58,13 @@ fn main() -> Result<ExitCode, Error> {
     setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).ok();
     let time = Duration::from_secs_f64(arguments.seconds);
     println!("The server and its clients share {} cores.\n", cores());
-    let mut errors = 0;
     for table in &arguments.tables {
         match table {
-            Table::Steps => steps::print(&server.target)?,
-            Table::Throughput => errors = throughput::print(&server, &arguments, time),
+            Table::Crowd => crowd::print(&server, &arguments, time)?,
+            Table::Probe => probe::print(&server, arguments.repeats, time)?,
             Table::Latency => latency::print(&server.target, time)?,
         }
         println!();
     }
-    Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(())
 }

@@ -1,0 +1,1 @@
+"""Whole jobs: scoring, the agents and the solver."""

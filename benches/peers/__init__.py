@@ -1,0 +1,1 @@
+"""This environment beside others. Each `time_*` module measures one of them."""

@@ -1,0 +1,1 @@
+"""Steps on settings that no headline row covers."""
