@@ -14,6 +14,9 @@ const HEARTBEAT: Duration = Duration::from_millis(50);
 /// The threads take turns at `items`, so what that does (reading, say) overlaps with `work`.
 /// They end with the call, which keeps it safe around `fork`. `sink` runs on the caller's thread,
 /// and gets `None` now and then while it waits, so that it can give up.
+///
+/// # Errors
+/// The first error of `sink`, after which no more items are started.
 pub fn map_in_order<T, U: Send, E>(
     threads: usize,
     items: impl Iterator<Item = T> + Send,

@@ -4,7 +4,7 @@
 
 use dummy_snake::agents::{AgentKind, AnyAgent};
 use dummy_snake::env::{
-    Actions, ApplesSetting, Autoreset, Batch, Finals, LocalPool, ObservationKind, Pool, PoolSpec,
+    Actions, ApplesSetting, Autoreset, Batch, Episode, Finals, LocalPool, ObservationKind, Pool, PoolSpec,
     Reset, Restore, Settings, Start,
 };
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
@@ -107,7 +107,7 @@ fn forged(pool: &mut LocalPool, input: &mut Unstructured) -> Result<Vec<u8>> {
 /// Every agent can play on, and a pool that is restored from this one has the same future.
 fn check_future(mut pool: LocalPool, agent: AgentKind, steps: usize) {
     let spec = pool.spec().clone();
-    for kind in AGENTS {
+    for &kind in AgentKind::VARIANTS {
         advance(&mut pool.clone(), &mut players(kind, &spec));
     }
 
@@ -124,6 +124,10 @@ fn check_future(mut pool: LocalPool, agent: AgentKind, steps: usize) {
     assert_eq!(copy.snapshot(None).unwrap(), pool.snapshot(None).unwrap());
 }
 
+fn episodes(pool: &LocalPool) -> impl Iterator<Item = &Episode> {
+    (0..pool.spec().num_envs).map(|index| pool.episode(index).unwrap())
+}
+
 fn players(kind: AgentKind, spec: &PoolSpec) -> Vec<AnyAgent> {
     vec![AnyAgent::new(kind, &spec.config); spec.num_envs]
 }
@@ -132,7 +136,7 @@ fn players(kind: AgentKind, spec: &PoolSpec) -> Vec<AnyAgent> {
 fn advance(pool: &mut LocalPool, players: &mut [AnyAgent]) -> (Vec<u8>, (Batch, Finals)) {
     reset_if_due(pool);
     let mut actions = Vec::new();
-    for (episode, player) in pool.episodes().unwrap().zip(players) {
+    for (episode, player) in episodes(pool).zip(players) {
         let board = &episode.board;
         let occupied = board.grid().rows().flatten().filter(|&&code| code != 0).count();
         assert_eq!(occupied as u32, board.length() + board.apple_count());
@@ -146,7 +150,7 @@ fn advance(pool: &mut LocalPool, players: &mut [AnyAgent]) -> (Vec<u8>, (Batch, 
 }
 
 fn reset_if_due(pool: &mut LocalPool) {
-    let ended = (0..).zip(pool.episodes().unwrap()).filter(|(_, episode)| episode.has_ended());
+    let ended = (0..).zip(episodes(pool)).filter(|(_, episode)| episode.has_ended());
     let starts: Vec<_> = ended.map(|(index, _)| Start { index, ..Start::default() }).collect();
     if pool.spec().autoreset == Autoreset::Disabled && !starts.is_empty() {
         pool.reset(&Reset { seed: None, starts }, Batch::new(pool.spec()).rows()).unwrap();

@@ -37,6 +37,9 @@ impl Target {
     pub const DEFAULT_RECOVERY: Duration = Duration::from_secs(60);
 
     /// A user's number of seconds as a value for [`Self::recovery`].
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if it is negative, NaN or above the limit.
     pub fn recovery_from_secs(secs: f64) -> Result<Duration, Error> {
         let recovery = Duration::try_from_secs_f64(secs).ok();
         recovery.filter(|_| secs <= RECOVERY_MAX_SECS).ok_or_else(|| {

@@ -28,7 +28,11 @@ pub use pool::{
     Autoreset, Batch, Changes, ENVS_MAX, Finals, LocalPool, Pool, PoolSpec, Reset, Restore, Rows,
     Start, Workers,
 };
-pub(crate) use pool::{changes, phase, recorder, reset, snapshot, stepping};
+pub(crate) use pool::snapshot;
+#[cfg(feature = "wire")]
+pub(crate) use pool::{changes, recorder};
+#[cfg(feature = "client")]
+pub(crate) use pool::{phase, reset, stepping};
 pub use random::{below, fresh_seed};
 pub use settings::{
     Actions, Apples, ApplesSetting, Config, LEVELS_MAX, Levels, RADIUS_MAX, Rewards,

@@ -15,6 +15,9 @@ pub fn below(rng: &mut impl Rng, bound: u64) -> u64 {
 }
 
 /// A seed from the operating system.
+///
+/// # Panics
+/// If the system has no source of random numbers.
 pub fn fresh_seed() -> u64 {
     getrandom::u64().expect("the operating system supplies random numbers")
 }

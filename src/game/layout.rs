@@ -61,6 +61,9 @@ thread_local! {
 
 impl Layout {
     /// Takes wide numbers, so that callers pass on what users gave without narrowing it.
+    ///
+    /// # Errors
+    /// If the size is out of range, or an apple is off the board, on the start or repeated.
     pub fn new(
         size: i64,
         apples: impl IntoIterator<Item = (i64, i64)>,
@@ -102,6 +105,8 @@ impl Layout {
         }
     }
 
+    /// # Errors
+    /// If no board can have this size.
     pub fn check_size(size: i64) -> Result<u16, LayoutError> {
         let allowed = |size: &u16| (SIZE_MIN..=SIZE_MAX).contains(size);
         u16::try_from(size).ok().filter(allowed).ok_or(LayoutError::Size(size))

@@ -33,6 +33,9 @@ impl Picture {
     const COLOURS_MAX: usize = 255;
 
     /// With `scale` pixels along the side of a cell. From 3 they show the heading and body order.
+    ///
+    /// # Panics
+    /// If `scale` is 0.
     pub fn new(size: u16, scale: usize) -> Self {
         assert!(scale >= 1, "a cell needs a pixel");
         let mut picture = Self {

@@ -43,6 +43,9 @@ impl Plan {
     }
 
     /// The same number of episodes, from number `first` on. Machines can share a run this way.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if `first` is negative, or the last episode would be past the limit.
     pub fn starting_at(self, first: i64) -> Result<Self, Error> {
         let first: u64 = within("first_episode", first, 0..=(EPISODES_MAX - self.count()) as i64)?;
         Ok(Self { episodes: first..first + self.count(), ..self })

@@ -36,6 +36,9 @@ impl Plan {
     ///
     /// `digest` runs on the playing threads. `sink` also gets `None` now and then while it waits.
     /// When it fails, all threads stop within a step.
+    ///
+    /// # Errors
+    /// The first error of `sink`.
     pub fn play<U: Send, E>(
         &self,
         agent: AgentKind,

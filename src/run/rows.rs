@@ -44,6 +44,7 @@ impl RowFormat {
         }
     }
 
+    #[expect(clippy::missing_panics_doc, reason = "it writes only to memory")]
     pub fn text(self, plan: &Plan, first_episode: u64, records: &[Record]) -> Vec<u8> {
         const IN_MEMORY: &str = "writing to memory cannot fail";
         let rows = (first_episode..).zip(records).map(

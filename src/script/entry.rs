@@ -139,6 +139,9 @@ impl Scorer {
 
     /// Gives `sink` the verdicts, in order and in batches, until it fails. A batch may be empty.
     /// `judge` is [`Self::score_batch`], or its counterpart on a server.
+    ///
+    /// # Errors
+    /// The first error of `judge` or `sink`. A bad entry is a verdict, and no error.
     pub fn score_all<'a, E: Send>(
         &self,
         threads: usize,

@@ -28,11 +28,17 @@ pub(super) const STRAY_TEXT_HINT: &str =
 const MOVES_HINT: &str = "for one letter a step, set moves to relative or absolute";
 
 /// Parses a text that holds exactly one game.
+///
+/// # Errors
+/// The place and the cause, if the text is anything else.
 pub fn parse_game(text: &[u8], notation: Notation) -> Result<Game, ParseError> {
     whole(text, "the game", |lexer| game(lexer, notation))
 }
 
 /// Parses a judge's file for its board. Its turns are optional, and checked if they are there.
+///
+/// # Errors
+/// The place and the cause, if the text is not one valid board.
 pub fn parse_board(text: &[u8]) -> Result<Layout, ParseError> {
     whole(text, "the board", |lexer| {
         let layout = layout(lexer)?;
@@ -45,6 +51,9 @@ pub fn parse_board(text: &[u8]) -> Result<Layout, ParseError> {
 
 /// Parses a script without its board, however many lines it has. The count before its turns or
 /// moves is optional.
+///
+/// # Errors
+/// The place and the cause, if the text is not one valid script.
 pub fn parse_script(text: &[u8], notation: Notation) -> Result<Script, ParseError> {
     parse_uncounted(text, notation).map(|(script, _)| script)
 }

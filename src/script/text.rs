@@ -25,11 +25,17 @@ pub fn decoded(saved: impl Read) -> impl Read {
 }
 
 /// The whole text of a saved file that holds one game, board or script.
+///
+/// # Errors
+/// If reading fails, or the text is longer than the limit.
 pub fn read_text(saved: impl Read) -> Result<Vec<u8>, ReadError> {
     read_decoded(decoded(saved))
 }
 
 /// The same for a source that is already [`decoded`].
+///
+/// # Errors
+/// As [`read_text`].
 pub fn read_decoded(source: impl Read) -> Result<Vec<u8>, ReadError> {
     let mut text = Vec::new();
     source.take(TEXT_MAX_BYTES as u64 + 1).read_to_end(&mut text)?;

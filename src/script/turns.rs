@@ -59,6 +59,8 @@ pub struct Script {
 }
 
 impl Script {
+    /// # Errors
+    /// As [`Self::push`].
     pub fn new(turns: impl IntoIterator<Item = (i64, Turn)>) -> Result<Self, ScriptError> {
         let mut script = Self::default();
         turns.into_iter().try_for_each(|(after, turn)| script.push(after, turn))?;
@@ -66,6 +68,9 @@ impl Script {
     }
 
     /// The script of one action a step, in the relative or the absolute notation.
+    ///
+    /// # Errors
+    /// If an action is out of range, there are too many, or the notation is that of turns.
     pub fn from_actions(actions: &[u8], notation: Notation) -> Result<Self, ScriptError> {
         let count = match notation {
             Notation::Turns => return Err(ScriptError::Notation),
@@ -99,6 +104,9 @@ impl Script {
     }
 
     /// Adds a turn after the last one. Going straight on needs no entry.
+    ///
+    /// # Errors
+    /// If its time is not after the last or is past `u32::MAX`, or the script is full.
     #[inline]
     pub fn push(&mut self, after: i64, turn: Turn) -> Result<(), ScriptError> {
         let (index, earliest) = (self.turns.len(), self.earliest_next());

@@ -37,6 +37,7 @@ pub fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Er
     })
 }
 
+#[cfg(feature = "server")]
 pub fn read_key(path: &Path) -> Result<PrivateKeyDer<'static>, Error> {
     PrivateKeyDer::from_pem_slice(&read_file(path)?)
         .map_err(|_| unusable(path, "expected a PEM private key that has no passphrase"))

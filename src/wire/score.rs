@@ -126,7 +126,10 @@ impl proto::Result {
         Self { entry: entry as u32, outcome: Some(outcome) }
     }
 
-    /// The score or the entry's error, unless the message itself is wrong.
+    /// The score or the entry's error.
+    ///
+    /// # Errors
+    /// [`Error::Incompatible`] if it has no outcome, or an unknown ending.
     pub fn unpack(self) -> Result<Result<Score, EntryError>, Error> {
         Ok(match self.outcome.ok_or(Error::Incompatible)? {
             Outcome::Score(proto::Score { seconds, ending, length, apples_eaten, cleared_at }) => {

@@ -23,10 +23,15 @@ impl Token {
     pub const VARIABLE: &str = "DUMMY_SNAKE_TOKEN";
 
     /// The token in `file`, or else the one in [`Self::VARIABLE`], if that is set.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if the file cannot be read, or what is found is no valid token.
     pub fn find(file: Option<&Path>) -> Result<Option<Self>, Error> {
         file.map(Self::from_file).or_else(Self::from_environment).transpose()
     }
 
+    /// # Errors
+    /// [`Error::Invalid`] if the file cannot be read, or holds no valid token.
     pub fn from_file(path: &Path) -> Result<Self, Error> {
         Self::new(&read_file(path)?).map_err(|error| unusable(path, error))
     }
@@ -53,6 +58,7 @@ impl Token {
     }
 
     /// The value of the `authorization` header, marked as sensitive.
+    #[cfg(feature = "client")]
     pub(crate) fn header(&self) -> &HeaderValue {
         &self.header
     }

@@ -64,7 +64,7 @@ impl PyRound {
         let py = info.py();
         check_interrupts(py)?;
         let column = |column: InfoColumn| -> PyResult<PyReadonlyArray1<i64>> {
-            Ok(info.as_any().get_item(&info_keys(py)[column as usize][0])?.extract()?)
+            info.as_any().get_item(&info_keys(py)[column as usize][0])?.extract()
         };
         let (level, time) = (column(InfoColumn::Level)?, column(InfoColumn::Time)?);
         let (length, ending) = (column(InfoColumn::Length)?, column(InfoColumn::Ending)?);

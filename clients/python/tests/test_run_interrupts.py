@@ -162,7 +162,7 @@ def test_sigterm_ends_python_only_once_its_parquet_file_is_whole(tmp_path):
 
 
 def test_sigterm_while_a_gif_is_written_leaves_no_draft(tmp_path):
-    flags = "--agent cycle --size 40 --respawn --seed 0 --every 100 --force --out"
+    flags = "--agent cycle --size 12 --respawn --seed 0 --every 10 --force --out"
     for _ in range(5):
         with running(COMMAND, "replay", *flags.split(), tmp_path / "game.gif") as process:
             # No pause, since the draft lives for about a millisecond.

@@ -65,6 +65,7 @@ impl Solution {
     }
 
     /// The judge's file, given the layout that was solved.
+    #[expect(clippy::missing_panics_doc, reason = "every solution is a valid script")]
     pub fn game(&self, layout: Layout) -> Game {
         let script = Script::new((0..).zip(self.actions()));
         Game { layout, script: script.expect("no solution is longer than a sweep") }
@@ -72,6 +73,9 @@ impl Solution {
 }
 
 /// Checks a time limit in seconds. Infinity means none.
+///
+/// # Errors
+/// [`Error::Invalid`] if it is negative or NaN.
 pub fn time_limit(secs: f64) -> Result<Duration, Error> {
     if secs >= 0.0 {
         Ok(Duration::try_from_secs_f64(secs).unwrap_or(Duration::MAX))
@@ -80,8 +84,10 @@ pub fn time_limit(secs: f64) -> Result<Duration, Error> {
     }
 }
 
-/// Searches until a script is proved shortest or the time is up. The only error is
-/// [`Error::Interrupted`], once `interrupted` says so; it is asked about 50 times a second.
+/// Searches until a script is proved shortest or the time is up.
+///
+/// # Errors
+/// [`Error::Interrupted`], once `interrupted` says so. It is asked about 50 times a second.
 pub fn solve(
     layout: &Layout,
     time_limit: Duration,

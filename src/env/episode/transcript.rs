@@ -33,6 +33,9 @@ impl Transcript {
     }
 
     /// The game that leads to this board, with its apples in reading order.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if the episode has more turns or moves than a script may have.
     pub fn game(&self, board: &Board) -> Result<Game, Error> {
         let script = self.script.clone().ok_or_else(|| {
             Error::Invalid(format!(

@@ -33,6 +33,9 @@ pub struct PoolSpec {
 }
 
 impl PoolSpec {
+    /// # Errors
+    /// [`Error::Invalid`] if a setting or `num_envs` is out of range.
+    #[expect(clippy::missing_panics_doc, reason = "checked settings always have a JSON form")]
     pub fn new(settings: &Settings, num_envs: i64, autoreset: Autoreset) -> Result<Self, Error> {
         let mut config = Config::new(settings)?;
         // Spelled out, so that a snapshot or a server of any release takes it to mean the same.
@@ -106,6 +109,9 @@ impl PoolSpec {
     }
 
     /// Checks a list of envs, where `None` means all.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if one names no env of the pool.
     pub fn check_indices(&self, indices: Option<&[i64]>) -> Result<Vec<usize>, Error> {
         match indices {
             None => Ok((0..self.num_envs).collect()),
@@ -116,6 +122,9 @@ impl PoolSpec {
     }
 
     /// Checks the index of an env, which the message calls `name`.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if it names no env of the pool.
     pub fn check_index(&self, name: &str, index: i64) -> Result<usize, Error> {
         within(name, index, 0..=self.num_envs as i64 - 1)
     }

@@ -19,6 +19,9 @@ impl Workers {
     pub const SHARD_MIN_NANOS: u64 = 100_000;
 
     /// `None` means one thread a core.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] unless the number is from 1 to 1,024.
     pub fn new(threads: Option<i64>) -> Result<Self, Error> {
         Ok(Self {
             threads: threads.map_or(Ok(cores()), |threads| within("threads", threads, 1..=1024))?,

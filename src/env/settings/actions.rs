@@ -52,6 +52,9 @@ impl Actions {
     }
 
     /// Checks wide actions, and packs them one to a byte.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`], naming the first action that is out of range.
     pub fn pack<T: Copy + Into<i64>>(self, actions: &[T]) -> Result<Vec<u8>, Error> {
         // Without an early exit, so that it vectorises.
         let mut all_bits = 0;
@@ -67,6 +70,8 @@ impl Actions {
         }
     }
 
+    /// # Errors
+    /// [`Error::Invalid`], naming the first action that is out of range.
     pub fn check(self, actions: &[u8]) -> Result<(), Error> {
         if self.allows(actions) { Ok(()) } else { Err(self.refusal(actions)) }
     }

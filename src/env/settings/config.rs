@@ -39,6 +39,8 @@ pub struct Levels {
 }
 
 impl Config {
+    /// # Errors
+    /// [`Error::Invalid`] if a setting is out of range, or two contradict each other.
     pub fn new(settings: &Settings) -> Result<Self, Error> {
         let respawn = settings.respawn.unwrap_or(false);
         let actions = settings.actions.unwrap_or(Actions::Relative);
@@ -107,6 +109,8 @@ impl Config {
 }
 
 impl Apples {
+    /// # Errors
+    /// [`Error::Invalid`] if the apples do not fit on a board of this size.
     pub fn new(size: u16, setting: &ApplesSetting) -> Result<Self, Error> {
         Ok(match setting {
             ApplesSetting::Count(count) => {
@@ -140,6 +144,9 @@ impl Levels {
     }
 
     /// Checks one level number, which the message calls `name`.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] unless it is from 0 to 2^53 − 1.
     pub fn check(name: &str, level: i64) -> Result<u64, Error> {
         within(name, level, 0..=LEVELS_MAX as i64 - 1)
     }
