@@ -24,6 +24,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .build_server(false)
         .bytes(".")
         .btree_map(".")
+        // So that a list of other entries does not take the room of its settings.
+        .boxed(".dummy_snake.v1.Entry.content.level_game")
         .compile_fds(compiler.file_descriptor_set())?;
     Ok(())
 }

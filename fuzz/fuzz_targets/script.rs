@@ -1,18 +1,15 @@
-//! Any bytes as a saved file, through every reader of games, boards and scripts.
+//! Any bytes as a saved file, through every reader of games, boards, scripts and rows.
 //!
 //! The first byte picks the notation, the second a place to cut the text, and the rest is the file.
 
 #![no_main]
 
-use std::io::Read;
+use std::io::{Cursor, Read};
 
 use dummy_snake::game::{Board, Layout};
-use dummy_snake::script::{Entry, Game, GameReader, Lines, Notation, ReadError, Scorer};
-use dummy_snake::{game, script};
-
-// The command keeps this reader private. It finds `game` and `script` at this crate's root.
-#[path = "../../src/cli/score/json_line.rs"]
-mod json_line;
+use dummy_snake::scoring::input::{self, RowReader};
+use dummy_snake::scoring::{Entry, Scorer};
+use dummy_snake::script::{self, Game, GameReader, Lines, Notation, ReadError};
 
 /// How much a [`GameReader`] reads before it first parses.
 const FIRST_WINDOW_BYTES: usize = 4 << 10;
@@ -39,7 +36,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let board = Layout::new(5, [(1, 2), (1, 3), (2, 3), (2, 2), (5, 5)]).unwrap();
     for board in [None, Some(board)] {
         for lines in [None, Some(Lines::Each)] {
-            score_as_entries(&text, &Scorer { board: board.clone(), notation, lines });
+            score_as_entries(&text, cut, &Scorer { board: board.clone(), notation, lines });
         }
     }
 });
@@ -87,10 +84,18 @@ fn check_game(game: &Game) {
     assert_eq!((score.seconds, score.length, score.ending), (board.time(), board.length(), ending));
 }
 
-fn score_as_entries(text: &[u8], scorer: &Scorer) {
-    let lines = text.split(|&byte| byte == b'\n').take(4);
-    let mut entries: Vec<_> =
-        lines.map(|line| Entry::Read(json_line::parse(1, line, scorer).1)).collect();
+/// The entries of a file that arrives in two reads.
+fn read_file(text: &[u8], cut: usize, scorer: &Scorer) -> Vec<Entry<'static>> {
+    let (first, second) = text.split_at(cut.min(text.len()));
+    let file = Cursor::new(first.to_vec()).chain(Cursor::new(second.to_vec()));
+    let mut reader = RowReader::new(scorer);
+    let items = input::items("file".into(), Ok(Box::new(file)), scorer).flatten().take(8);
+    items.map(|mut item| item.read(&mut reader).1).collect()
+}
+
+fn score_as_entries(text: &[u8], cut: usize, scorer: &Scorer) {
+    let mut entries = read_file(text, cut, scorer);
+    assert!(!entries.is_empty(), "a file has no result");
     entries.extend([Entry::Text(text.into()), Entry::Actions(text.into())]);
     let count = entries.len();
 

@@ -4,8 +4,8 @@
 
 use dummy_snake::agents::{AgentKind, AnyAgent};
 use dummy_snake::env::{
-    Actions, ApplesSetting, Autoreset, Batch, Episode, Finals, LocalPool, ObservationKind, Pool, PoolSpec,
-    Reset, Restore, Settings, Start,
+    Actions, ApplesSetting, Autoreset, Batch, Episode, Finals, LocalPool, ObservationKind, Pool,
+    PoolSpec, Reset, Restore, Settings, Start,
 };
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use strum::VariantArray;

@@ -51,19 +51,24 @@ impl TrackedPool {
     /// # Errors
     /// [`Error::Invalid`] if its apples respawn, or if its earlier moves are not known.
     pub fn export(&self) -> Result<Game, Error> {
-        let refusal = |reason: &str| Err(Error::Invalid(reason.into()));
         if self.spec().config.respawn {
-            return refusal(
-                "an episode with respawn cannot be exported: a judge's file has no later apples",
-            );
+            return Err(Error::Invalid(
+                "an episode with respawn cannot be exported: a judge's file has no later apples; \
+                 use row()"
+                    .into(),
+            ));
         }
         let board = &self.pool.episode(0)?.board;
-        match &self.history.transcript {
-            Some(transcript) => transcript.game(board),
-            None => {
-                refusal("a restored episode cannot be exported: a snapshot has no earlier moves")
-            }
-        }
+        self.transcript()?.game(board)
+    }
+
+    /// The moves so far of a pool of one env.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if its earlier moves are not known.
+    pub fn transcript(&self) -> Result<&Transcript, Error> {
+        let unknown = "a restored episode cannot be exported: a snapshot has no earlier moves";
+        self.history.transcript.as_ref().ok_or_else(|| Error::Invalid(unknown.into()))
     }
 
     /// All that a copy needs beside a snapshot, for [`Self::load_history`].
@@ -104,8 +109,7 @@ impl Pool for TrackedPool {
 
     fn reset(&mut self, reset: &Reset, rows: Rows) -> Result<(), Error> {
         self.pool.reset(reset, rows)?;
-        let is_exportable = self.spec().num_envs == 1 && !self.spec().config.respawn;
-        self.history.transcript = is_exportable.then(Transcript::default);
+        self.history.transcript = (self.spec().num_envs == 1).then(Transcript::default);
         self.history.advisor.note_reset(reset);
         Ok(())
     }

@@ -7,9 +7,8 @@ use std::path::Path;
 use super::Failure;
 use crate::env::Settings;
 use crate::game::Layout;
+pub use crate::scoring::input::{STDIN, name};
 use crate::script::{self, Game, ReadError, Script};
-
-pub const STDIN: &str = "-";
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new(STDIN)
@@ -24,11 +23,6 @@ pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
         writeln!(io::stderr(), "no file given: type its text, and end it with Ctrl-D").ok();
     }
     Ok(Box::new(io::stdin()))
-}
-
-/// A file's name as messages show it.
-pub fn name(path: &Path) -> String {
-    if is_stdin(path) { "stdin".into() } else { script::printable(&path.to_string_lossy()) }
 }
 
 /// Reads the whole text of a file, and parses it.

@@ -1,14 +1,14 @@
 //! The files that commands write, and the terminal that they may write to.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use same_file::Handle;
 
 use super::Failure;
 use crate::env::Error;
+use crate::platform::files;
 use crate::platform::signals::Interrupts;
 use crate::script;
 
@@ -57,31 +57,18 @@ pub fn is_stdout(file: &File) -> bool {
 /// with `force`, and then with that one's permissions.
 pub fn create(path: &Path, force: bool, bytes: &[u8]) -> Result<(), Failure> {
     check(path, force)?;
-    let (named, existing) =
-        (|error: io::Error| failure(path, error.kind()), fs::metadata(path).ok());
+    let named = |error: io::Error| match error.kind() {
+        io::ErrorKind::Interrupted => Error::Interrupted.into(),
+        kind => failure(path, kind),
+    };
     if let Some(mut stream) = own_stream(path) {
         return stream.write_all(bytes).map_err(named);
     }
-    // A device or a pipe must be written to, and a link followed: a rename would replace them.
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fs::write(path, bytes).map_err(named);
-    }
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(named)?;
-    // So that a signal leaves no draft behind.
-    let interrupts = Interrupts::catch()?;
-    let kept = existing.map(|existing| existing.permissions());
-    let mut draft = tempfile::Builder::new()
-        .permissions(kept.clone().unwrap_or(Permissions::from_mode(0o666)))
-        .tempfile_in(target.parent().unwrap_or(&target))
-        .map_err(named)?;
-    // The umask has had its say, which is right only for a new file.
-    kept.map_or(Ok(()), |kept| draft.as_file().set_permissions(kept)).map_err(named)?;
-    draft.write_all(bytes).map_err(named)?;
-    if interrupts.caught() {
-        return Err(Error::Interrupted.into());
-    }
-    let moved = if force { draft.persist(&target) } else { draft.persist_noclobber(&target) };
-    moved.map(drop).map_err(|refusal| named(refusal.error))
+    // So that a signal leaves no draft behind. A pipe gets no draft, and may block.
+    let has_draft = fs::metadata(path).ok().is_none_or(|existing| existing.is_file());
+    let interrupts = has_draft.then(Interrupts::catch).transpose()?;
+    let is_wanted = || !interrupts.as_ref().is_some_and(Interrupts::caught);
+    files::create_whole(path, force, bytes, is_wanted).map_err(named)
 }
 
 pub fn failure(path: &Path, reason: impl std::fmt::Display) -> Failure {

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
-use crate::client::Target;
+use crate::client::{Connection, Target};
 use crate::env::Error;
+use crate::scoring::{Judge, LocalJudge};
 use crate::wire::{Address, Token};
 
 // The flags of every command that can work on a server.
@@ -27,6 +28,16 @@ pub struct Remote {
 }
 
 impl Remote {
+    /// The server or else this process, and how many threads keep `threads` cores busy with it.
+    pub fn judge(self, threads: usize) -> Result<(Box<dyn Judge>, usize), Error> {
+        Ok(match self.target()? {
+            Some(target) => {
+                (Box::new(Connection::open(&target)?), Connection::threads_for(threads))
+            }
+            None => (Box::new(LocalJudge { threads, interrupted: || false }), threads),
+        })
+    }
+
     pub fn target(self) -> Result<Option<Target>, Error> {
         let Self { server: Some(address), tls_ca, trusted_network, .. } = self else {
             return Ok(None);

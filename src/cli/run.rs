@@ -12,7 +12,7 @@ use crate::agents::AgentKind;
 use crate::client::Connection;
 use crate::env::{Error, Settings, Workers};
 use crate::platform::signals::Interrupts;
-use crate::run::{Part, Plan, RowFormat, RowsFile, Summary, Totals};
+use crate::run::{Keep, Part, Plan, RowFormat, RowsFile, Summary, Totals};
 
 /// Play episodes with a built-in agent on all cores, and sum them up
 #[derive(clap::Args)]
@@ -20,6 +20,7 @@ use crate::run::{Part, Plan, RowFormat, RowsFile, Summary, Totals};
   dummy-snake run --agent greedy --episodes 100000
   dummy-snake run --agent expert --size 8 --respawn --episodes 10 --format json
   dummy-snake run --agent random --levels 100,50 --episodes 50 --out rows.csv
+  dummy-snake run --agent greedy --respawn --out rows.jsonl --with-moves
 
 Ctrl-C leaves a valid file and the summary of what finished, with exit status 1.")]
 pub struct Arguments {
@@ -41,6 +42,9 @@ pub struct Arguments {
     /// The format of the rows [default: by the file's name]
     #[arg(long, value_name = "FORMAT", requires = "out")]
     out_format: Option<RowFormat>,
+    /// Add the settings and the moves to each row, so that `score` and `replay` can read it
+    #[arg(long, requires = "out")]
+    with_moves: bool,
     /// Replace the file if it exists
     #[arg(long, requires = "out")]
     force: bool,
@@ -63,7 +67,12 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let Arguments { agent, episodes, seed, out, out_format, force, .. } = arguments;
     let plan = Plan::new(&input::with_board_text(arguments.settings)?, episodes, seed)?;
     let threads = Workers::new(arguments.threads)?.threads();
-    let mut file = out.map(|path| Out::new(path, out_format, force)).transpose()?;
+    let keep = match (&out, arguments.with_moves) {
+        (None, _) => Keep::Totals,
+        (Some(_), false) => Keep::Records,
+        (Some(_), true) => Keep::Moves,
+    };
+    let mut file = out.map(|path| Out::new(path, out_format, keep, force)).transpose()?;
     let interrupts = Interrupts::catch()?;
     let heard = interrupts.clone();
     let server = arguments
@@ -74,7 +83,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let progress = progress_bar(plan.count());
     let row_format = file.as_ref().map(|file| file.format);
     let digest = |part: Part| {
-        let rows = row_format.map(|format| format.text(&plan, part.first_episode, &part.records));
+        let rows = row_format.map(|format| format.text(&plan, &part));
         (part.totals, rows.unwrap_or_default())
     };
     let mut totals = Totals::default();
@@ -87,10 +96,8 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         if interrupts.caught() { Err(Failure::from(Error::Interrupted)) } else { Ok(()) }
     };
     let played = match server.transpose()? {
-        Some(server) => {
-            server.run(&plan, agent, row_format.is_some(), |part| sink(Some(digest(part))))
-        }
-        None => plan.play(agent, threads, row_format.is_some(), digest, sink),
+        Some(server) => server.run(&plan, agent, keep, |part| sink(Some(digest(part)))),
+        None => plan.play(agent, threads, keep, digest, sink),
     };
     progress.finish_and_clear();
 
@@ -120,6 +127,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 struct Out {
     path: PathBuf,
     format: RowFormat,
+    keep: Keep,
     force: bool,
     /// Opened once the run is under way, so that a refused run leaves an old file as it was.
     rows: Option<RowsFile>,
@@ -127,12 +135,17 @@ struct Out {
 }
 
 impl Out {
-    fn new(path: PathBuf, format: Option<RowFormat>, force: bool) -> Result<Self, Failure> {
+    fn new(
+        path: PathBuf,
+        format: Option<RowFormat>,
+        keep: Keep,
+        force: bool,
+    ) -> Result<Self, Failure> {
         output::check(&path, force)?;
         let format = format.or_else(|| RowFormat::of(&path)).ok_or_else(|| {
             output::failure(&path, "name a .csv or .jsonl file, or pass --out-format")
         })?;
-        Ok(Self { path, format, force, rows: None, is_stdout: false })
+        Ok(Self { path, format, keep, force, rows: None, is_stdout: false })
     }
 
     fn append(&mut self, rows: &[u8]) -> Result<(), Failure> {
@@ -151,7 +164,7 @@ impl Out {
                 };
                 self.is_stdout = output::is_stdout(&file);
                 let mut rows = RowsFile::new(file)?;
-                rows.append(self.format.header().as_bytes())?;
+                rows.append(self.format.header(self.keep).as_bytes())?;
                 rows
             }
         };

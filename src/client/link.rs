@@ -93,10 +93,12 @@ impl Link {
         let (before, count) = (self.journal.changes().len(), changes.len());
         for (index, change) in changes.into_iter().enumerate() {
             if let Err(error) = self.ask(Ask::Change(change)) {
-                if index > 0 {
+                if index > 0 && self.is_recoverable() {
                     self.journal.truncate(before);
-                    (self.play, self.in_step) = (None, false);
+                    // The old pool would keep the memory that the earlier changes took.
+                    self.close_pool();
                 }
+                self.in_step &= index == 0;
                 return Err(error);
             }
         }
@@ -249,21 +251,24 @@ impl Link {
     fn pool_id(&self) -> String {
         self.pool_id.clone().unwrap_or_default()
     }
-}
 
-impl Drop for Link {
-    fn drop(&mut self) {
-        let play = self.play.take();
-        if self.connection.check_process().is_err() {
-            // Dropping it would wake the parent's runtime.
-            return std::mem::forget(play);
-        }
-        drop(play);
+    fn close_pool(&mut self) {
+        self.play = None;
         if let (Some(pool_id), Ok(channel)) = (self.pool_id.take(), self.connection.channel()) {
             let mut client = EnvServiceClient::new(channel);
             self.connection
                 .wait(CLOSE_DEADLINE, client.close(proto::CloseRequest { pool_id }))
                 .ok();
         }
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        if self.connection.check_process().is_err() {
+            // Dropping it would wake the parent's runtime.
+            return std::mem::forget(self.play.take());
+        }
+        self.close_pool();
     }
 }

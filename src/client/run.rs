@@ -5,7 +5,7 @@ use super::connection::{CALL_DEADLINE, content};
 use super::retry::Retry;
 use crate::agents::AgentKind;
 use crate::env::Error;
-use crate::run::{Part, Plan};
+use crate::run::{Keep, Part, Plan};
 use crate::wire::RESPONSE_MAX_BYTES;
 use crate::wire::proto::{self, run_service_client::RunServiceClient};
 
@@ -21,7 +21,7 @@ impl Connection {
         mut self,
         plan: &Plan,
         agent: AgentKind,
-        keep_records: bool,
+        keep: Keep,
         mut sink: impl FnMut(Part) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut rest, mut responses) = (plan.clone(), None);
@@ -35,7 +35,7 @@ impl Connection {
                         if is_lost {
                             self.reconnect()?;
                         }
-                        let request = proto::RunRequest::new(&rest, agent, keep_records);
+                        let request = proto::RunRequest::new(&rest, agent, keep);
                         responses.insert(self.start_run(request)?)
                     }
                 };

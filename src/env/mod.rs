@@ -24,16 +24,18 @@ pub use episode::{Env, Episode, Info, InfoColumn, InfoColumns, Step, Transcript}
 pub(crate) use error::within;
 pub use error::{Error, check_memory};
 pub use observation::{Dtype, Observation, ObservationKind, Pixels};
+pub(crate) use pool::snapshot;
 pub use pool::{
     Autoreset, Batch, Changes, ENVS_MAX, Finals, LocalPool, Pool, PoolSpec, Reset, Restore, Rows,
     Start, Workers,
 };
-pub(crate) use pool::snapshot;
 #[cfg(feature = "wire")]
 pub(crate) use pool::{changes, recorder};
 #[cfg(feature = "client")]
 pub(crate) use pool::{phase, reset, stepping};
 pub use random::{below, fresh_seed};
+#[cfg(feature = "cli")]
+pub(crate) use settings::parse_pair;
 pub use settings::{
     Actions, Apples, ApplesSetting, Config, LEVELS_MAX, Levels, RADIUS_MAX, Rewards,
     RewardsSetting, Settings,

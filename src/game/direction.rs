@@ -45,6 +45,12 @@ impl Heading {
         Self::from_quarters(self as u8 + QUARTERS[turn as usize])
     }
 
+    /// Its letter in the absolute notation.
+    #[inline]
+    pub fn letter(self) -> u8 {
+        b"URDL"[self as usize]
+    }
+
     #[inline]
     pub fn reversed(self) -> Self {
         Self::from_quarters(self as u8 + 2)

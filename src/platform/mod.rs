@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "linux")]
 mod cgroup;
+#[cfg(feature = "cli")]
+pub mod files;
 mod memory;
 #[cfg(feature = "server")]
 pub(crate) mod process;
@@ -19,4 +21,9 @@ pub use memory::{can_allocate, memory_bytes};
 pub fn cores() -> usize {
     static CORES: OnceLock<usize> = OnceLock::new();
     *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get))
+}
+
+/// Whether a read of standard input may have to wait.
+pub(crate) fn stdin_is_idle() -> bool {
+    rustix::io::ioctl_fionread(std::io::stdin()) == Ok(0)
 }

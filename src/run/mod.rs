@@ -3,11 +3,11 @@
 //! ```
 //! use dummy_snake::agents::AgentKind;
 //! use dummy_snake::env::{Error, Settings};
-//! use dummy_snake::run::{Plan, Totals};
+//! use dummy_snake::run::{Keep, Plan, Totals};
 //!
 //! let plan = Plan::new(&Settings::default(), 100, Some(0))?;
 //! let mut totals = Totals::default();
-//! plan.play(AgentKind::Greedy, 2, false, |part| part.totals, |part| {
+//! plan.play(AgentKind::Greedy, 2, Keep::Totals, |part| part.totals, |part| {
 //!     totals.add(&part.unwrap_or_default());
 //!     Ok::<(), Error>(())
 //! })?;
@@ -24,9 +24,10 @@ mod summary;
 mod totals;
 
 pub use plan::{EPISODES_MAX, Plan};
-pub use play::{Part, Record};
+pub use play::{Keep, Part, Record};
 pub use rows::RowFormat;
 pub use rows_file::RowsFile;
 pub use statistics::Statistics;
+pub(crate) use statistics::student_t_975;
 pub use summary::{Endings, Summary};
 pub use totals::{Tally, Totals};

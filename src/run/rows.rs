@@ -3,9 +3,13 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 
-use super::{Plan, Record};
+use super::{Keep, Part, Plan, Record};
 use crate::game::Ending;
+use crate::script::Notation;
+
+const IN_MEMORY: &str = "writing to memory cannot fail";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -27,6 +31,16 @@ struct Row {
     reward: f64,
 }
 
+/// A row that `score` and `replay` can read.
+#[derive(Serialize)]
+struct WithMoves<'a> {
+    #[serde(flatten)]
+    row: Row,
+    settings: &'a RawValue,
+    script: Option<&'a str>,
+    moves: Notation,
+}
+
 impl RowFormat {
     /// The format that a file's name asks for.
     pub fn of(path: &Path) -> Option<Self> {
@@ -37,17 +51,18 @@ impl RowFormat {
         }
     }
 
-    pub fn header(self) -> &'static str {
+    pub fn header(self, keep: Keep) -> String {
+        let more = if keep == Keep::Moves { ",settings,script,moves" } else { "" };
         match self {
-            Self::Csv => "episode,seed,level,steps,apples,ending,reward\n",
-            Self::Json => "",
+            Self::Csv => format!("episode,seed,level,steps,apples,ending,reward{more}\n"),
+            Self::Json => String::new(),
         }
     }
 
+    /// The rows of a part, with its moves if it has them.
     #[expect(clippy::missing_panics_doc, reason = "it writes only to memory")]
-    pub fn text(self, plan: &Plan, first_episode: u64, records: &[Record]) -> Vec<u8> {
-        const IN_MEMORY: &str = "writing to memory cannot fail";
-        let rows = (first_episode..).zip(records).map(
+    pub fn text(self, plan: &Plan, part: &Part) -> Vec<u8> {
+        let rows = (part.first_episode..).zip(&part.records).map(
             |(episode, &Record { level, steps, apples, ending })| {
                 let (crashed, cleared) = (ending.is_crash(), ending == Ending::Cleared);
                 let reward =
@@ -55,7 +70,22 @@ impl RowFormat {
                 Row { episode, seed: plan.seed_of(episode), level, steps, apples, ending, reward }
             },
         );
-        let mut text = Vec::with_capacity(64 * records.len());
+        if part.scripts.is_empty() {
+            return self.write(rows);
+        }
+        let (settings, moves) =
+            (&*to_raw_value(&plan.config.json()).expect(IN_MEMORY), Notation::Absolute);
+        let rows = rows.zip(part.scripts.iter().map(|text| (!text.is_empty()).then_some(&**text)));
+        match self {
+            Self::Csv => self.write(rows.map(|(row, script)| (row, settings.get(), script, moves))),
+            Self::Json => {
+                self.write(rows.map(|(row, script)| WithMoves { row, settings, script, moves }))
+            }
+        }
+    }
+
+    fn write(self, rows: impl Iterator<Item = impl Serialize>) -> Vec<u8> {
+        let mut text = Vec::with_capacity(64 * rows.size_hint().0);
         match self {
             Self::Csv => {
                 let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(&mut text);

@@ -63,7 +63,7 @@ impl Statistics {
 }
 
 /// The 97.5% point of Student's t to four figures: a short table, and then its series in 1/ν.
-fn student_t_975(degrees: u64) -> f64 {
+pub(crate) fn student_t_975(degrees: u64) -> f64 {
     const FIRST: [f64; 5] = [12.706, 4.303, 3.182, 2.776, 2.571];
     const SERIES: [f64; 5] = [1.959_964, 2.372_271, 2.822_499, 2.555_850, 1.589_534];
     let series = || SERIES.iter().rfold(0.0, |sum, term| sum / degrees as f64 + term);

@@ -30,9 +30,29 @@ pub struct Endings {
     pub running: u64,
 }
 
+impl Endings {
+    pub(crate) fn named(self) -> [(&'static str, u64); 5] {
+        let Self { wall, body, cleared, timeout, running } = self;
+        [
+            ("cleared", cleared),
+            ("wall", wall),
+            ("body", body),
+            ("timeout", timeout),
+            ("running", running),
+        ]
+    }
+}
+
+/// From the counts by the number of the ending.
+impl From<[u64; 5]> for Endings {
+    fn from([running, wall, body, cleared, timeout]: [u64; 5]) -> Self {
+        Self { wall, body, cleared, timeout, running }
+    }
+}
+
 impl Summary {
     pub fn new(plan: &Plan, totals: &Totals) -> Self {
-        let [running, wall, body, cleared, timeout] = totals.endings;
+        let endings @ Endings { wall, body, cleared, .. } = totals.endings.into();
         let (episodes, steps) = (totals.episodes(), totals.steps.sum());
         let no_level_repeats = plan.config.levels.is_none_or(|levels| episodes <= levels.count);
         let [episode_steps, episode_apples] =
@@ -46,7 +66,7 @@ impl Summary {
             mean_steps: episode_steps.map(|steps| steps.mean),
             mean_apples: episode_apples.map(|apples| apples.mean),
             mean_reward: (episodes > 0).then(|| reward / episodes as f64),
-            endings: Endings { wall, body, cleared, timeout, running },
+            endings,
             episode_steps,
             episode_apples,
         }
@@ -61,14 +81,7 @@ impl fmt::Display for Summary {
         else {
             return Ok(());
         };
-        let Endings { wall, body, cleared, timeout, running } = self.endings;
-        let endings = [
-            ("cleared", cleared),
-            ("wall", wall),
-            ("body", body),
-            ("timeout", timeout),
-            ("running", running),
-        ];
+        let endings = self.endings.named();
         writeln!(f)?;
         for (name, count) in
             endings.into_iter().filter(|&(name, count)| count > 0 || name == "cleared")

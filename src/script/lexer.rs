@@ -1,7 +1,7 @@
 //! Splits text into words. Spaces of any kind, commas and `#` comments separate them.
 
 use super::error::Fault;
-use super::turn_of_letter;
+use super::{turn_of_letter, turn_of_word};
 use crate::game::Turn;
 
 #[derive(Clone, Debug)]
@@ -111,17 +111,13 @@ impl<'a> Lexer<'a> {
     /// Takes a word, and gives the turn that it names.
     #[inline(always)]
     pub fn turn(&mut self) -> Option<Turn> {
-        let letter = match self.after_plain_gap() {
+        match self.after_plain_gap() {
             Some((start, [letter @ b'A'..=b'z', next, ..])) if is_plain_gap(next) => {
                 (self.start, self.end) = (start, start + 1);
-                letter
+                turn_of_letter(letter)
             }
-            _ => match self.word() {
-                [letter] => *letter,
-                _ => return None,
-            },
-        };
-        turn_of_letter(letter)
+            _ => turn_of_word(self.word()),
+        }
     }
 
     /// The last word.

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::lexer::Lexer;
 use super::parser::parse_uncounted;
+use super::wrapping::is_fence;
 use super::{Notation, ParseError, Position, Script, parse_script};
 
 const EACH_HINT: &str = "pass --lines each if every line is a script";
@@ -19,12 +20,12 @@ pub enum Lines {
     Join,
 }
 
-/// Each line that has more than a comment, and where its first word is.
+/// Each line that has more than a comment or a code fence, and where its first word is.
 pub fn script_lines(text: &[u8]) -> impl Iterator<Item = (Position, &[u8])> {
     let (mut lexer, mut position) = (Lexer::new(text), Position::START);
     std::iter::from_fn(move || {
         let previous = lexer.start;
-        let line = lexer.line()?;
+        let line = std::iter::from_fn(|| lexer.line()).find(|line| !is_fence(line))?;
         position = position.after(&text[previous..lexer.start]);
         Some((position, line))
     })

@@ -9,23 +9,26 @@
 //! # Ok::<(), script::ParseError>(())
 //! ```
 
-mod entry;
 mod error;
 mod lexer;
 mod lines;
+mod moves;
 mod parser;
 mod quoting;
 mod reader;
 mod score;
+mod spelling;
 mod text;
 mod turns;
+mod wrapping;
 
-pub use entry::{BATCH_WEIGHT, Entry, EntryError, Playable, Scorer, Verdict};
 pub use error::{ParseError, Position};
 pub use lines::{Lines, parse_line, parse_scripts, script_lines};
-pub use parser::{Notation, parse_board, parse_game, parse_script};
+pub use moves::MoveLog;
+pub use parser::{Notation, parse_board, parse_boards, parse_game, parse_script};
 pub use quoting::{excerpt, printable};
 pub use reader::{GameReader, Pause};
+pub(crate) use score::Referee;
 pub use score::{Score, score};
 pub use text::{ReadError, TEXT_MAX_BYTES, decoded, read_decoded, read_text};
-pub use turns::{Game, Script, ScriptError, TURNS_MAX, TimedTurn, turn_of_letter};
+pub use turns::{Game, Script, ScriptError, TURNS_MAX, TimedTurn, turn_of_letter, turn_of_word};

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::error::{Fault, ParseError, Position};
 use super::lexer::Lexer;
+use super::spelling::moves;
+use super::wrapping::{Unwrapped, unwrap};
 use super::{Game, Script, ScriptError, TURNS_MAX, turn_of_letter};
 use crate::game::{Cell, Layout, LayoutError, SIZE_MAX, SIZE_MIN};
 
@@ -49,6 +51,25 @@ pub fn parse_board(text: &[u8]) -> Result<Layout, ParseError> {
     })
 }
 
+/// Parses one board after another. Either all of them have turns, which are not used, or none.
+///
+/// # Errors
+/// The place and the cause, if the text is anything else.
+pub fn parse_boards(text: &[u8]) -> Result<Vec<Layout>, ParseError> {
+    let all = |board: fn(&mut Lexer) -> Result<Layout, Fault>| {
+        let mut lexer = Lexer::new(text);
+        let mut boards = vec![board(&mut lexer)?];
+        while lexer.has_word() {
+            boards.push(board(&mut lexer)?);
+        }
+        Ok::<_, Fault>(boards)
+    };
+    let boards = all(|lexer| Ok(game(lexer, Notation::Turns)?.layout)).or_else(|as_games| {
+        all(layout).map_err(|as_boards| std::cmp::max_by_key(as_boards, as_games, |one| one.start))
+    });
+    boards.map_err(|fault| fault.locate(text, Position::START))
+}
+
 /// Parses a script without its board, however many lines it has. The count before its turns or
 /// moves is optional.
 ///
@@ -58,38 +79,47 @@ pub fn parse_script(text: &[u8], notation: Notation) -> Result<Script, ParseErro
     parse_uncounted(text, notation).map(|(script, _)| script)
 }
 
-/// The same, with the number of turns or moves if the text does not start with it.
+/// The same, with the number of turns or moves if nothing shows where the script ends.
 pub(super) fn parse_uncounted(
     text: &[u8],
     notation: Notation,
 ) -> Result<(Script, Option<usize>), ParseError> {
-    let parsed = whole(text, "the script", |lexer| {
-        let mut ahead = lexer.clone();
-        match (ahead.number(), notation) {
-            (None, _) if ahead.last().is_empty() => {
-                Err(ahead.fault("a script; write 0 for one that never turns"))
-            }
-            (None, Notation::Turns) => {
-                let expected = "a turn such as `3 D`, or the number of turns";
-                Err(ahead.fault(format!("{expected}; {MOVES_HINT}")))
-            }
-            (None, _) => moves(lexer, notation, None).map(|(script, count)| (script, Some(count))),
-            (Some(_), Notation::Turns)
-                if ahead.word().first().is_some_and(u8::is_ascii_alphabetic) =>
-            {
-                let script = turns(lexer, None)?;
-                let count = script.turns().len();
-                Ok((script, Some(count)))
-            }
-            (Some(_), _) => Ok((counted_script(lexer, notation, None)?, None)),
-        }
-    });
+    let is_script = |word: &[u8]| script(&mut Lexer::new(word), notation, false).is_ok();
+    let Unwrapped { text: bare, is_list } = unwrap(text, is_script);
+    let parsed = whole(&bare, "the script", |lexer| script(lexer, notation, is_list));
     parsed.map_err(|mut error| {
         if parse_game(text, notation).is_ok() {
             error.expected += "; this text is a whole game, so give no board with it";
         }
         error
     })
+}
+
+fn script(
+    lexer: &mut Lexer,
+    notation: Notation,
+    is_list: bool,
+) -> Result<(Script, Option<usize>), Fault> {
+    let mut ahead = lexer.clone();
+    let script = match (ahead.number(), notation) {
+        (None, _) if ahead.last().is_empty() && is_list => empty_script(notation),
+        (None, _) if ahead.last().is_empty() => {
+            return Err(ahead.fault("a script; write 0 for one that never turns"));
+        }
+        (None, Notation::Turns) => {
+            let expected = "a turn such as `3 D`, or the number of turns";
+            return Err(ahead.fault(format!("{expected}; {MOVES_HINT}")));
+        }
+        (Some(_), Notation::Turns)
+            if is_list || ahead.word().first().is_some_and(u8::is_ascii_alphabetic) =>
+        {
+            turns(lexer, None)?
+        }
+        (Some(_), _) if !is_list => return Ok((counted_script(lexer, notation, None)?, None)),
+        _ => moves(lexer, notation, None)?,
+    };
+    let count = script.written_moves().map_or(script.turns().len(), |moves| moves as usize);
+    Ok((script, (!is_list).then_some(count)))
 }
 
 fn whole<T>(
@@ -161,16 +191,20 @@ fn counted_script(
     let count = (lexer.number().filter(|&count| count <= TURNS_MAX as i64))
         .ok_or_else(|| bad_count(lexer, notation, layout))?;
     if count == 0 {
-        return Ok(Script::default());
+        return Ok(empty_script(notation));
     }
     let at_count = lexer.clone();
     let script = if notation == Notation::Turns {
         refuse_grouped_digits(lexer)?;
         turns(lexer, Some(count))
     } else {
-        moves(lexer, notation, Some(count as usize)).map(|(script, _)| script)
+        moves(lexer, notation, Some(count as usize))
     };
     script.map_err(|fault| false_count(at_count, notation, layout).unwrap_or(fault))
+}
+
+fn empty_script(notation: Notation) -> Script {
+    Script { turns: Vec::new(), moves: (notation != Notation::Turns).then_some(0) }
 }
 
 /// `1,200 D` is either a turn after move 1200, or a count of 1 and a turn after move 200.
@@ -280,36 +314,4 @@ fn turns(lexer: &mut Lexer, count: Option<i64>) -> Result<Script, Fault> {
         })?;
     }
     Ok(script)
-}
-
-/// Reads `count` one-letter moves, or all that there are. Gaps between letters are optional.
-fn moves(
-    lexer: &mut Lexer,
-    notation: Notation,
-    count: Option<usize>,
-) -> Result<(Script, usize), Fault> {
-    let (letters, allowed): (&[u8], _) = match notation {
-        Notation::Absolute => (b"URDL", "U, R, D or L"),
-        _ => (b"SLR", "S, L or R"),
-    };
-    let mut actions = Vec::new();
-    while count.map_or_else(|| lexer.has_word(), |count| actions.len() < count) {
-        let word = lexer.word();
-        if let (Some(count), []) = (count, word) {
-            return Err(lexer.fault(format!("move {} of {count}: {allowed}", actions.len() + 1)));
-        }
-        for (offset, letter) in word.iter().enumerate() {
-            let blame = |expected| lexer.fault_from(lexer.start + offset, expected);
-            let action = letters.iter().position(|&known| known == letter.to_ascii_uppercase());
-            if actions.len() == count.unwrap_or(TURNS_MAX) {
-                return Err(blame(format!("at most {} moves", actions.len())));
-            }
-            actions.push(
-                action.ok_or_else(|| blame(format!("{allowed} for move {}", actions.len() + 1)))?
-                    as u8,
-            );
-        }
-    }
-    let script = Script::from_actions(&actions, notation);
-    Ok((script.map_err(|error| lexer.fault(error.to_string()))?, actions.len()))
 }

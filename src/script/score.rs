@@ -30,7 +30,7 @@ pub fn score(layout: &Layout, script: &Script) -> Score {
 }
 
 /// Scores games one after another. A board that they share is set up only once.
-pub(super) struct Referee<'a> {
+pub(crate) struct Referee<'a> {
     board: &'a mut Board,
     shared: Option<&'a Layout>,
     /// What the last game ate, if that was on the shared board.

@@ -2,6 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::moves::MoveList;
 use super::{Notation, Score, score};
 use crate::game::{Heading, Layout, Turn};
 
@@ -36,6 +37,15 @@ pub fn turn_of_letter(letter: u8) -> Option<Turn> {
     TURNS[usize::from(letter | 0x20)]
 }
 
+/// The same for a letter, or for the word left or right.
+pub fn turn_of_word(word: &[u8]) -> Option<Turn> {
+    match word {
+        [letter] => turn_of_letter(*letter),
+        _ if word.eq_ignore_ascii_case(b"left") => Some(Turn::Left),
+        _ => word.eq_ignore_ascii_case(b"right").then_some(Turn::Right),
+    }
+}
+
 /// Why a list of turns is no script. `index` is the turn's place in the list.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ScriptError {
@@ -52,10 +62,18 @@ pub enum ScriptError {
     Time { index: usize, after: i64, earliest: i64 },
 }
 
-/// Left and right turns at rising times.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Left and right turns at rising times. Two scripts are equal if they play alike.
+#[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
 pub struct Script {
-    turns: Vec<TimedTurn>,
+    pub(super) turns: Vec<TimedTurn>,
+    #[serde(skip)]
+    pub(super) moves: Option<u32>,
+}
+
+impl PartialEq for Script {
+    fn eq(&self, other: &Self) -> bool {
+        self.turns == other.turns
+    }
 }
 
 impl Script {
@@ -83,24 +101,18 @@ impl Script {
         if let Some(index) = actions.iter().position(|&action| usize::from(action) >= count) {
             return Err(ScriptError::Action { index, action: actions[index], count });
         }
-        let mut turns = vec![TimedTurn { after: 0, turn: Turn::Straight }; actions.len()];
-        let (mut heading, mut turned) = (Heading::START, 0);
-        for (after, &action) in (0..).zip(actions) {
-            let turn = match notation {
-                Notation::Absolute => heading.turn_towards(Heading::from_quarters(action)),
-                _ => Turn::ALL[usize::from(action)],
-            };
-            heading = heading.turned(turn);
-            // Always written and only sometimes kept: a branch here cannot be predicted.
-            turns[turned] = TimedTurn { after, turn };
-            turned += usize::from(turn != Turn::Straight);
-        }
-        turns.truncate(turned);
-        Ok(Self { turns })
+        let mut list = MoveList::new(notation);
+        list.extend(actions.iter().copied());
+        Ok(list.finish())
     }
 
     pub fn with_capacity(turns: usize) -> Self {
-        Self { turns: Vec::with_capacity(turns) }
+        Self { turns: Vec::with_capacity(turns), moves: None }
+    }
+
+    /// How many moves were written, if the script was given as one move a step.
+    pub fn written_moves(&self) -> Option<u32> {
+        self.moves
     }
 
     /// Adds a turn after the last one. Going straight on needs no entry.
@@ -143,18 +155,22 @@ impl Game {
     pub fn score(&self) -> Score {
         score(&self.layout, &self.script)
     }
+
+    /// The judge's file, with its script in this notation.
+    pub fn text(&self, notation: Notation) -> String {
+        let (apples, words) = (self.layout.apples(), self.script.words(notation));
+        let count = match notation {
+            Notation::Turns => words.len(),
+            _ => words.first().map_or(0, String::len),
+        };
+        let cells = apples.iter().map(|apple| format!("{} {}", apple.row, apple.column));
+        let head = [format!("{}\n{}", self.layout.size(), apples.len())].into_iter();
+        head.chain(cells).chain([count.to_string()]).chain(words).map(|line| line + "\n").collect()
+    }
 }
 
 impl fmt::Display for Game {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\n{}", self.layout.size(), self.layout.apples().len())?;
-        for apple in self.layout.apples() {
-            writeln!(f, "{} {}", apple.row, apple.column)?;
-        }
-        writeln!(f, "{}", self.script.turns.len())?;
-        for turn in &self.script.turns {
-            writeln!(f, "{} {}", turn.after, turn.letter())?;
-        }
-        Ok(())
+        f.write_str(&self.text(Notation::Turns))
     }
 }

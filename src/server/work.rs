@@ -39,6 +39,14 @@ pub fn run_in_background<T: Send + 'static>(
     }
 }
 
+/// The same for work that asks now and then whether its caller has gone.
+pub async fn run_while_awaited<T: Send + 'static>(
+    work: impl FnOnce(&(dyn Fn() -> bool + Sync)) -> T + Send + 'static,
+) -> Result<T, Error> {
+    let (caller, _waiting) = oneshot::channel::<()>();
+    run_in_background(move || work(&|| caller.is_closed())).await
+}
+
 fn unfinished(cause: impl std::fmt::Display) -> Error {
     tracing::error!(%cause, "a call could not finish");
     Error::Connection(format!("the server could not finish: {cause}"))

@@ -10,6 +10,7 @@ mod pool;
 mod run;
 mod score;
 mod settings;
+mod solve;
 mod status;
 mod token;
 

@@ -1,15 +1,15 @@
 //! The packed form of a game, which is laid out under `Entry` in score.proto.
 
 use crate::game::Layout;
-use crate::script::{self, EntryError, Playable, Script};
+use crate::scoring::{EntryError, Playable, Start};
+use crate::script::{self, Script};
 
 const HEADER_BYTES: usize = 2 + 4;
 const APPLE_BYTES: usize = 2 + 2;
 const TURN_BYTES: usize = 4 + 1;
 
-pub fn pack(Playable { layout, script }: &Playable) -> Vec<u8> {
-    let (size, apples) =
-        layout.as_ref().map_or((0, &[][..]), |layout| (layout.size(), layout.apples()));
+pub fn pack(layout: Option<&Layout>, script: &Script) -> Vec<u8> {
+    let (size, apples) = layout.map_or((0, &[][..]), |layout| (layout.size(), layout.apples()));
     let turns_start = HEADER_BYTES + APPLE_BYTES * apples.len();
     let mut bytes = vec![0; turns_start + TURN_BYTES * script.turns().len()];
     bytes[..2].copy_from_slice(&size.to_le_bytes());
@@ -41,9 +41,11 @@ pub fn unpack(bytes: &[u8]) -> Result<Playable, EntryError> {
 
     let cells =
         apples.as_chunks::<APPLE_BYTES>().0.iter().map(|&cell| i64::from(u32::from_le_bytes(cell)));
-    let layout = match u16::from_le_bytes([low, high]) {
-        0 if apples.is_empty() => None,
-        size => Some(Layout::new(size.into(), cells.map(|cell| (cell & 0xFFFF, cell >> 16)))?),
+    let start = match u16::from_le_bytes([low, high]) {
+        0 if apples.is_empty() => Start::Shared,
+        size => {
+            Start::Board(Layout::new(size.into(), cells.map(|cell| (cell & 0xFFFF, cell >> 16)))?)
+        }
     };
     let mut script = Script::with_capacity(turns.len());
     for &[time @ .., letter] in turns {
@@ -52,5 +54,5 @@ pub fn unpack(bytes: &[u8]) -> Result<Playable, EntryError> {
             script::turn_of_letter(letter).ok_or_else(refusal)?,
         )?;
     }
-    Ok(Playable { layout, script })
+    Ok(Playable { start, script })
 }

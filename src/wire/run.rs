@@ -4,17 +4,26 @@ use super::enums::WireEnum;
 use super::proto;
 use crate::agents::AgentKind;
 use crate::game::Ending;
-use crate::run::{Part, Plan, Record, Statistics, Summary, Tally, Totals};
+use crate::run::{Keep, Part, Plan, Record, Statistics, Summary, Tally, Totals};
 
 impl proto::RunRequest {
-    pub fn new(plan: &Plan, agent: AgentKind, records: bool) -> Self {
+    pub fn new(plan: &Plan, agent: AgentKind, keep: Keep) -> Self {
         Self {
             settings: Some((&plan.config).into()),
             agent: agent.number(),
             episodes: plan.count() as i64,
             seed: Some(plan.seed),
             first_episode: plan.episodes.start as i64,
-            records,
+            records: keep != Keep::Totals,
+            with_moves: keep == Keep::Moves,
+        }
+    }
+
+    pub fn keep(&self) -> Keep {
+        match (self.with_moves, self.records) {
+            (true, _) => Keep::Moves,
+            (false, true) => Keep::Records,
+            (false, false) => Keep::Totals,
         }
     }
 
@@ -27,7 +36,7 @@ impl proto::RunRequest {
 }
 
 impl proto::RunResponse {
-    pub fn new(plan: &Plan, Part { first_episode, totals, records }: &Part) -> Self {
+    pub fn new(plan: &Plan, Part { first_episode, totals, records, scripts }: &Part) -> Self {
         let tally = |tally: &Tally| {
             let (values, counts) = tally.iter().unzip();
             Some(proto::Tally { values, counts })
@@ -42,6 +51,7 @@ impl proto::RunResponse {
             steps: records.iter().map(|record| record.steps).collect(),
             apples: records.iter().map(|record| record.apples).collect(),
             endings: records.iter().map(|record| record.ending as i32).collect(),
+            scripts: scripts.clone(),
         });
         let (first_episode, first_seed) = (*first_episode, Some(plan.seed_of(*first_episode)));
         Self { first_episode, first_seed, totals: Some(totals), records, summary: None }
@@ -60,13 +70,14 @@ impl proto::RunResponse {
             apples: tally(apples?),
             endings: endings.try_into().ok()?,
         };
-        let proto::Records { levels, steps, apples, endings } = self.records.unwrap_or_default();
+        let proto::Records { levels, steps, apples, endings, scripts } =
+            self.records.unwrap_or_default();
         let record = |(index, &level): (usize, &u64)| {
             let ending = Ending::from_number(*endings.get(index)?)?;
             Some(Record { level, steps: *steps.get(index)?, apples: *apples.get(index)?, ending })
         };
         let records = levels.iter().enumerate().map(record).collect::<Option<_>>()?;
-        Some(Part { first_episode: self.first_episode, totals, records })
+        Some(Part { first_episode: self.first_episode, totals, records, scripts })
     }
 }
 

@@ -2,10 +2,14 @@
 
 use super::enums::WireEnum;
 use super::packed;
+use super::proto::level_game::Moves;
 use super::proto::{self, entry::Content, result::Outcome, score_request::SharedBoard};
-use crate::env::Error;
+use crate::env::{Config, Error, Levels};
 use crate::game::{Ending, Layout};
-use crate::script::{self, Entry, EntryError, Lines, Notation, Playable, Score, Scorer, Script};
+use crate::run::Endings;
+use crate::scoring::output::Summary;
+use crate::scoring::{Entry, EntryError, Level, Playable, Regret, Scored, Scorer, Start};
+use crate::script::{self, Lines, Notation, Score, Script};
 
 impl From<&Layout> for proto::Board {
     fn from(layout: &Layout) -> Self {
@@ -47,6 +51,20 @@ impl TryFrom<&proto::Script> for Script {
     }
 }
 
+impl From<&Script> for proto::Script {
+    fn from(script: &Script) -> Self {
+        let (times, turns) = script.turns().iter().map(|turn| (turn.after, turn.letter())).unzip();
+        Self { times, turns }
+    }
+}
+
+impl proto::Level {
+    pub(super) fn checked(&self, is_episode: bool) -> Result<Level, Error> {
+        let config = Config::new(&self.settings.clone().unwrap_or_default().try_into()?)?.into();
+        Ok(Level { config, number: Levels::check("the level's number", self.number)?, is_episode })
+    }
+}
+
 impl TryFrom<Entry<'_>> for proto::Entry {
     type Error = EntryError;
 
@@ -54,32 +72,62 @@ impl TryFrom<Entry<'_>> for proto::Entry {
         let content = match entry {
             Entry::Text(text) => Content::Text(String::from_utf8_lossy(&text).into()),
             Entry::Actions(actions) => Content::Actions(actions.into_owned().into()),
-            Entry::Read(read) => Content::Packed(packed::pack(&read?).into()),
+            Entry::Read(read) => {
+                let Playable { start, script } = read?;
+                match start {
+                    Start::Shared => Content::Packed(packed::pack(None, &script).into()),
+                    Start::Board(own) => Content::Packed(packed::pack(Some(&own), &script).into()),
+                    Start::Level(Level { config, number, is_episode }) => {
+                        let (settings, number) = (Some((&*config).into()), number as i64);
+                        Content::LevelGame(Box::new(proto::LevelGame {
+                            level: Some(proto::Level { settings, number }),
+                            episode: is_episode,
+                            moves: Some(Moves::Script((&script).into())),
+                        }))
+                    }
+                }
+            }
         };
         Ok(Self { content: Some(content) })
     }
 }
 
-impl<'a> From<&'a proto::Entry> for Entry<'a> {
-    fn from(entry: &'a proto::Entry) -> Self {
+impl proto::Entry {
+    /// `notation` is that of its request.
+    pub fn read(&self, notation: Notation) -> Entry<'_> {
         let game = |game: &proto::Game| {
             let board = game
                 .board
                 .as_ref()
                 .ok_or_else(|| EntryError::Other("a game needs its board".into()))?;
             let script = game.script.as_ref().map(Script::try_from).transpose()?;
-            Ok(Playable { layout: Some(board.try_into()?), script: script.unwrap_or_default() })
+            Ok(Playable {
+                start: Start::Board(board.try_into()?),
+                script: script.unwrap_or_default(),
+            })
         };
-        match &entry.content {
-            Some(Content::Text(text)) => Self::Text(text.as_bytes().into()),
-            Some(Content::Actions(actions)) => Self::Actions(actions[..].into()),
-            Some(Content::Packed(bytes)) => Self::Read(packed::unpack(bytes)),
-            Some(Content::Game(message)) => Self::Read(game(message)),
+        let level_game = |game: &proto::LevelGame| {
+            let level =
+                game.level.as_ref().unwrap_or(&proto::Level::default()).checked(game.episode);
+            let script = match &game.moves {
+                Some(Moves::Script(script)) => script.try_into()?,
+                Some(Moves::Text(text)) => script::parse_script(text.as_bytes(), notation)?,
+                None => Script::default(),
+            };
+            let level = level.map_err(|error| EntryError::Other(error.to_string()))?;
+            Ok(Playable { start: Start::Level(level), script })
+        };
+        match &self.content {
+            Some(Content::Text(text)) => Entry::Text(text.as_bytes().into()),
+            Some(Content::Actions(actions)) => Entry::Actions(actions[..].into()),
+            Some(Content::Packed(bytes)) => Entry::Read(packed::unpack(bytes)),
+            Some(Content::Game(message)) => Entry::Read(game(message)),
+            Some(Content::LevelGame(message)) => Entry::Read(level_game(message)),
             Some(Content::Script(script)) => {
-                Self::Read(Script::try_from(script).map(Playable::from))
+                Entry::Read(Script::try_from(script).map(Playable::from))
             }
-            None => Self::Read(Err(EntryError::Other(
-                "an entry needs one of text, game, script, actions and packed".into(),
+            None => Entry::Read(Err(EntryError::Other(
+                "an entry needs one of text, game, script, actions, packed and level_game".into(),
             ))),
         }
     }
@@ -89,7 +137,7 @@ impl proto::ScoreRequest {
     pub fn new(scorer: &Scorer, entries: Vec<proto::Entry>) -> Self {
         let shared_board = scorer.board.as_ref().map(|layout| SharedBoard::Board(layout.into()));
         let lines = scorer.lines.map_or(0, WireEnum::number);
-        Self { entries, shared_board, moves: scorer.notation.number(), lines }
+        Self { entries, shared_board, moves: scorer.notation.number(), lines, ..Self::default() }
     }
 }
 
@@ -110,8 +158,14 @@ impl TryFrom<&proto::ScoreRequest> for Scorer {
 }
 
 impl proto::Result {
-    pub fn new(entry: usize, result: Result<Score, EntryError>) -> Self {
-        let outcome = match result {
+    pub fn new(entry: usize, result: Result<Scored, EntryError>) -> Self {
+        let regret = result.as_ref().ok().and_then(|scored| scored.regret);
+        let regret = regret.map(|Regret { shortest, proved, regret, .. }| proto::Regret {
+            shortest,
+            proved,
+            regret,
+        });
+        let outcome = match result.map(|scored| scored.score) {
             Ok(Score { seconds, ending, length, apples_eaten, cleared_at }) => {
                 Outcome::Score(proto::Score {
                     seconds,
@@ -123,7 +177,7 @@ impl proto::Result {
             }
             Err(error) => Outcome::Error(error.to_string()),
         };
-        Self { entry: entry as u32, outcome: Some(outcome) }
+        Self { entry: entry as u32, outcome: Some(outcome), regret }
     }
 
     /// The score or the entry's error.
@@ -138,5 +192,27 @@ impl proto::Result {
             }
             Outcome::Error(message) => Err(EntryError::Other(script::printable(&message))),
         })
+    }
+}
+
+impl From<Summary> for proto::ScoreSummary {
+    fn from(summary: Summary) -> Self {
+        let Summary { games, errors, cleared, mean_seconds, mean_apples, endings, regret } =
+            summary;
+        let (regret, Endings { running, wall, body, timeout, .. }) =
+            (regret.unwrap_or_default(), endings);
+        Self {
+            games,
+            errors,
+            cleared,
+            endings: vec![running, wall, body, endings.cleared, timeout],
+            mean_seconds,
+            mean_apples,
+            regret_games: regret.regret_games,
+            optimal: regret.optimal,
+            unproved: regret.unproved,
+            mean_regret: regret.mean_regret,
+            regret_ci95: regret.regret_ci95,
+        }
     }
 }

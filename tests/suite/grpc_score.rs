@@ -23,7 +23,12 @@ async fn score(
 ) -> Result<Vec<(u32, Outcome)>, Status> {
     let server = Server::tcp();
     let entries = contents.into_iter().map(|content| proto::Entry { content: Some(content) });
-    let request = proto::ScoreRequest { entries: entries.collect(), shared_board, moves, lines: 0 };
+    let request = proto::ScoreRequest {
+        entries: entries.collect(),
+        shared_board,
+        moves,
+        ..Default::default()
+    };
     let reply = ScoreServiceClient::new(channel(&server.address).await).score(request).await?;
     let results = reply.into_inner().results.into_iter();
     Ok(results.map(|result| (result.entry, result.outcome.unwrap())).collect())

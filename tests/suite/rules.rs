@@ -2,7 +2,8 @@
 
 use dummy_snake::env::Settings;
 use dummy_snake::game::{Board, Ending, Layout, Turn};
-use dummy_snake::script::{self, Entry, Notation, Score, Scorer, Script};
+use dummy_snake::scoring::{Entry, Scorer};
+use dummy_snake::script::{self, Notation, Score, Script};
 use proptest::prelude::*;
 
 use crate::support::model::{Game, Place, places};

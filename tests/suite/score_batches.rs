@@ -65,9 +65,9 @@ fn a_bad_json_line_loses_no_other() {
     let desk = Desk::new();
     for (line, id, words) in [
         ("Here are the games:", None, "expected a JSON object"),
-        (r#"{"id": 1, "game": "4 0"#, None, "EOF"),
-        (r#"{"id": 1, "game": "4 0 0", "move": "relative"}"#, Some(1), "unknown field `move`"),
-        (r#"{"id": 1, "game": "4 0 0", "game": "5 0 0"}"#, Some(1), "duplicate field"),
+        (r#"{"id": 1, "game": "4 0"#, Some(1), "EOF"),
+        (r#"{"id": 1, "game": "4 0 0", "move": "relative"}"#, Some(1), "`move` looks like"),
+        (r#"{"id": 1, "game": "4 0 0", "game": "5 0 0"}"#, Some(1), "`game` is given twice"),
         (r#"{"id": 1, "game": "4 0 0 5 0 0"}"#, Some(1), "in `game`, line 1, column 7"),
         (r#"{"id": 1, "game": "4 0 0", "board": "5 0"}"#, Some(1), "`game` alone"),
         (r#"{"id": 1, "script": "0"}"#, Some(1), "no --board"),
@@ -160,11 +160,11 @@ fn scores_come_before_stdin_ends_and_a_closed_pipe_is_quiet() {
 fn after_a_failure_no_thread_starts_another_batch() {
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-    use dummy_snake::script::{BATCH_WEIGHT, Entry, Scorer};
+    use dummy_snake::scoring::{BATCH_WEIGHT, Entry, Scorer};
 
     let attempts = AtomicUsize::new(0);
     let entries = (0..100).map(|_| Entry::Actions(vec![0; 4 * BATCH_WEIGHT].into()));
-    let fail = |_: Vec<Entry>| Err(attempts.fetch_add(1, SeqCst));
+    let fail = |_: Vec<Entry>| Err::<Vec<(usize, ())>, _>(attempts.fetch_add(1, SeqCst));
     assert!(Scorer::default().score_all(2, entries, fail, |_| Ok(())).is_err());
     assert!(attempts.into_inner() <= 2);
 }

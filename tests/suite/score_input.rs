@@ -129,12 +129,12 @@ fn a_bad_script_is_refused_with_its_place_and_cause() {
 
 #[test]
 fn a_notation_takes_only_its_own_letters() {
-    assert_refusals(" --board board --moves relative", &[("SSDS", 1, 3, "DS", "S, L or R")]);
-    assert_refusals(" --board board --moves absolute", &[("RRS", 1, 3, "S", "U, R, D or L")]);
+    assert_refusals(" --board board --moves relative", &[("SSDS", 1, 1, "SSDS", "S, L or R")]);
+    assert_refusals(" --board board --moves absolute", &[("RRS", 1, 1, "RRS", "U, R, D or L")]);
     assert_refusals(
         " --moves relative",
         &[
-            ("6\n0\n2\nSSR", 4, 3, "R", "at most 2 moves"),
+            ("6\n0\n2\nSSR", 4, 1, "SSR", "at most 2 moves"),
             ("6\n0\n4\nSSR", 4, 4, "", "move 4 of 4"),
             ("6\n0\n2 2\n1\nS", 3, 1, "2 2", "one apple too many"),
         ],

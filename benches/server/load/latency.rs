@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use dummy_snake::agents::AgentKind;
 use dummy_snake::client::{Connection, Target};
 use dummy_snake::env::{Error, Settings};
-use dummy_snake::run::{EPISODES_MAX, Plan};
-use dummy_snake::script::{Entry, Notation, Scorer, parse_board};
+use dummy_snake::run::{EPISODES_MAX, Keep, Plan};
+use dummy_snake::scoring::{Entry, Judge, Scorer};
+use dummy_snake::script::{Notation, parse_board};
 
 use crate::player::Player;
 use crate::quantile;
@@ -25,7 +26,7 @@ type Neighbour = fn(&Target, &AtomicBool) -> Result<u64, Error>;
 fn endless_run(target: &Target, stop: &AtomicBool) -> Result<u64, Error> {
     let plan = Plan::new(&Settings::default(), EPISODES_MAX as i64, Some(0))?;
     let mut episodes = 0;
-    let ended = Connection::open(target)?.run(&plan, AgentKind::Greedy, false, |part| {
+    let ended = Connection::open(target)?.run(&plan, AgentKind::Greedy, Keep::Totals, |part| {
         episodes += part.totals.episodes();
         if stop.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     });

@@ -3,7 +3,7 @@
 use dummy_snake::env::Error;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::exceptions::{
-    PyConnectionError, PyMemoryError, PyPermissionError, PyRuntimeError, PyValueError,
+    PyConnectionError, PyMemoryError, PyOSError, PyPermissionError, PyRuntimeError, PyValueError,
 };
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
@@ -45,4 +45,12 @@ pub fn argument<T: DeserializeOwned>(name: &str, value: &Bound<PyAny>) -> PyResu
 pub fn matrix<const N: usize>(py: Python, rows: Vec<[i64; N]>) -> PyResult<Bound<PyArray2<i64>>> {
     let shape = [rows.len(), N];
     rows.into_flattened().into_pyarray(py).reshape(shape)
+}
+
+/// With the `errno` and the file's name, which PyO3's own conversion leaves out.
+pub fn os_error(error: std::io::Error, path: &std::path::Path) -> PyErr {
+    if error.raw_os_error().is_none() {
+        return error.into();
+    }
+    PyOSError::new_err((error.raw_os_error(), error.to_string(), path.as_os_str().to_owned()))
 }

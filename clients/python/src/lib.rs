@@ -7,8 +7,11 @@ mod convert;
 mod frames;
 mod infos;
 mod interrupts;
+mod judge;
 mod pool;
+mod records;
 mod round;
+mod rows;
 mod rows_file;
 mod run;
 mod score;
@@ -32,13 +35,15 @@ mod native {
     #[pymodule_export]
     use crate::round::PyRound;
     #[pymodule_export]
-    use crate::rows_file::PyRowsFile;
+    use crate::rows::{PyRecording, score_rows};
+    #[pymodule_export]
+    use crate::rows_file::{PyRowsFile, create_file};
     #[pymodule_export]
     use crate::run::PyRun;
     #[pymodule_export]
     use crate::score::{read_text, score_many};
     #[pymodule_export]
-    use crate::solve::solve;
+    use crate::solve::{board, solve};
     #[pymodule_export]
     use crate::target::check_server;
 

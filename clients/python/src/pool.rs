@@ -185,7 +185,9 @@ impl PyPool {
     }
 
     fn step_one<'py>(&mut self, py: Python<'py>, action: i64) -> PyResult<SingleStep<'py>> {
-        let (actions, slot) = (self.pack(&[action])?, unlocked(&mut self.slot));
+        // The pool checks whatever fits in a byte, and this saves a list.
+        let actions = [u8::try_from(action).or_else(|_| self.pack(&[action]).map(|one| one[0]))?];
+        let slot = unlocked(&mut self.slot);
         (self.single_arrays)
             .filled(py, |rows| detached(py, || slot.get()?.step(&actions, rows).map(drop)))
     }
@@ -198,6 +200,13 @@ impl PyPool {
     /// The episode so far as a judge's file.
     fn export_one(&mut self, py: Python) -> PyResult<String> {
         self.call(py, |pool| Ok(pool.export()?.to_string()))
+    }
+
+    fn row_one<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize::pythonize(
+            py,
+            &self.call(py, |pool| dummy_snake::scoring::episode_row(pool))?,
+        )?)
     }
 
     fn agent_actions<'py>(

@@ -1,10 +1,12 @@
 use std::fs::File;
-use std::io;
 use std::path::PathBuf;
 
+use dummy_snake::platform::files::create_whole;
 use dummy_snake::run::RowsFile;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
+
+use crate::convert::os_error;
 
 /// A file that grows by whole rows.
 #[pyclass(name = "RowsFile", module = "_dummy_snake.native")]
@@ -33,7 +35,9 @@ impl PyRowsFile {
     }
 }
 
-/// With the `errno` and the file's name, which PyO3's own conversion leaves out.
-fn os_error(error: io::Error, path: &std::path::Path) -> PyErr {
-    PyOSError::new_err((error.raw_os_error(), error.to_string(), path.as_os_str().to_owned()))
+/// Makes a file that appears whole or not at all.
+#[pyfunction]
+pub fn create_file(py: Python, path: PathBuf, overwrite: bool, bytes: &[u8]) -> PyResult<()> {
+    py.detach(|| create_whole(&path, overwrite, bytes, || true))
+        .map_err(|error| os_error(error, &path))
 }

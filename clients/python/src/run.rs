@@ -3,19 +3,14 @@
 
 use dummy_snake::agents::AgentKind;
 use dummy_snake::env::{Error, Workers};
-use dummy_snake::game::Ending;
-use dummy_snake::run::{Part, Plan, Record, RowFormat, Summary, Totals};
-use numpy::{PyArray2, PyReadonlyArray2};
-use pyo3::exceptions::PyValueError;
+use dummy_snake::run::{Keep, Part, Plan, RowFormat, Summary, Totals};
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
-use crate::convert::{argument, detached, exception, from_python, matrix};
+use crate::convert::{argument, detached, exception, from_python};
 use crate::interrupts::{interrupted, raise_later};
+use crate::records::{pack, unpack};
 use crate::target::{connect, target_of};
-
-/// The columns of an array of records: level, steps, apples and ending.
-type Records<'py> = PyReadonlyArray2<'py, i64>;
 
 /// A range of episodes, and the totals of those that it has been told of.
 #[pyclass(name = "Run", module = "_dummy_snake.native")]
@@ -54,30 +49,32 @@ impl PyRun {
     fn play(
         slf: &Bound<Self>,
         agent: &Bound<PyAny>,
-        keep_records: bool,
+        keep: &Bound<PyAny>,
         threads: &Bound<PyAny>,
         target: &Bound<PyAny>,
         sink: Py<PyAny>,
     ) -> PyResult<()> {
         let (plan, agent): (_, AgentKind) = (slf.borrow().plan.clone(), argument("agent", agent)?);
         let (threads, target) = (argument("threads", threads)?, target_of(target)?);
+        let keep: Keep = from_python(keep)?;
         let pass_on = |part: Option<Part>| {
             if let Some(part) = part {
                 let call = |py: Python| {
-                    sink.call1(py, (pythonize(py, &part.totals)?, array(py, &part.records)?))
+                    sink.call1(
+                        py,
+                        (pythonize(py, &part.totals)?, pack(&part.records, &part.scripts)),
+                    )
                 };
                 Python::attach(|py| call(py).map(drop)).map_err(raise_later)?;
             }
             if interrupted() { Err(Error::Interrupted) } else { Ok(()) }
         };
         detached(slf.py(), || match target {
-            Some(target) => {
-                connect(&target)?.run(&plan, agent, keep_records, |part| pass_on(Some(part)))
-            }
+            Some(target) => connect(&target)?.run(&plan, agent, keep, |part| pass_on(Some(part))),
             None => plan.play(
                 agent,
                 Workers::new(threads)?.threads(),
-                keep_records,
+                keep,
                 std::convert::identity,
                 pass_on,
             ),
@@ -95,23 +92,23 @@ impl PyRun {
     }
 
     #[staticmethod]
-    fn totals_of<'py>(records: Records<'py>) -> PyResult<Bound<'py, PyAny>> {
+    fn totals_of<'py>(py: Python<'py>, records: &[u8]) -> PyResult<Bound<'py, PyAny>> {
         let mut totals = Totals::default();
-        unpack(&records)?.iter().for_each(|record| totals.count(record));
-        Ok(pythonize(records.py(), &totals)?)
+        unpack(records)?.records.iter().for_each(|record| totals.count(record));
+        Ok(pythonize(py, &totals)?)
     }
 
     #[staticmethod]
-    fn header(format: &Bound<PyAny>) -> PyResult<&'static [u8]> {
-        Ok(from_python::<RowFormat>(format)?.header().as_bytes())
+    fn header(format: &Bound<PyAny>, keep: &Bound<PyAny>) -> PyResult<Vec<u8>> {
+        Ok(from_python::<RowFormat>(format)?.header(from_python(keep)?).into())
     }
 
     /// The rows of the episodes that follow those added so far.
-    fn rows(&self, py: Python, format: &Bound<PyAny>, records: Records) -> PyResult<Vec<u8>> {
-        let (format, records): (RowFormat, _) = (from_python(format)?, unpack(&records)?);
-        Ok(py.detach(|| {
-            format.text(&self.plan, self.plan.episodes.start + self.totals.episodes(), &records)
-        }))
+    fn rows(&self, py: Python, format: &Bound<PyAny>, records: &[u8]) -> PyResult<Vec<u8>> {
+        let first_episode = self.plan.episodes.start + self.totals.episodes();
+        let (format, part): (RowFormat, _) =
+            (from_python(format)?, Part { first_episode, ..unpack(records)? });
+        Ok(py.detach(|| format.text(&self.plan, &part)))
     }
 
     /// The summary's fields, and its text.
@@ -119,20 +116,4 @@ impl PyRun {
         let summary = Summary::new(&self.plan, &self.totals);
         Ok((pythonize(py, &summary)?, summary.to_string()))
     }
-}
-
-fn array<'py>(py: Python<'py>, records: &[Record]) -> PyResult<Bound<'py, PyArray2<i64>>> {
-    let row = |record: &Record| {
-        [record.level as i64, record.steps as i64, record.apples.into(), record.ending as i64]
-    };
-    matrix(py, records.iter().map(row).collect())
-}
-
-fn unpack(records: &Records) -> PyResult<Vec<Record>> {
-    let record = |&[level, steps, apples, ending]: &[i64; 4]| {
-        let ending =
-            Ending::from_number(ending).ok_or_else(|| PyValueError::new_err("no such ending"))?;
-        Ok(Record { level: level as u64, steps: steps as u64, apples: apples as u32, ending })
-    };
-    records.as_slice()?.as_chunks().0.iter().map(record).collect()
 }

@@ -1,16 +1,12 @@
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-use dummy_snake::client::Connection;
-use dummy_snake::env::{Error, Workers};
-use dummy_snake::script::{self, Entry, EntryError, Scorer, Verdict};
+use dummy_snake::scoring::{Entry, EntryError, Scorer, Verdict};
+use dummy_snake::script;
 use numpy::{PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 
 use crate::convert::{argument, detached, matrix};
-use crate::interrupts::interrupted;
+use crate::judge::Judging;
 use crate::target::target_of;
 
 #[derive(FromPyObject)]
@@ -46,7 +42,7 @@ struct Table {
 }
 
 impl Table {
-    fn extend(&mut self, verdicts: Vec<Verdict>) -> Result<(), Error> {
+    fn extend(&mut self, verdicts: Vec<Verdict>) {
         for (entry, verdict) in verdicts {
             let entry = entry as i64;
             let row = verdict.map(|score| {
@@ -67,7 +63,6 @@ impl Table {
             let row = row.unwrap_or_else(note);
             self.rows.push(row);
         }
-        if interrupted() { Err(Error::Interrupted) } else { Ok(()) }
     }
 }
 
@@ -83,10 +78,7 @@ pub fn score_many<'py>(
     target: &Bound<PyAny>,
     threads: &Bound<PyAny>,
 ) -> PyResult<Scored<'py>> {
-    let board = board.map(|board| script::parse_board(board.as_bytes())).transpose();
-    let board = board.map_err(|error| PyValueError::new_err(format!("board: {error}")))?;
-    let scorer =
-        Scorer { board, notation: argument("moves", moves)?, lines: argument("lines", lines)? };
+    let scorer = scorer(board, moves, lines)?;
     let (target, threads) = (target_of(target)?, argument("threads", threads)?);
     let entries: Box<dyn Iterator<Item = Entry> + Send> = match &scripts {
         Scripts::Texts(texts) => Box::new(texts.iter().map(Text::entry)),
@@ -97,22 +89,20 @@ pub fn score_many<'py>(
     };
     let mut table = Table::default();
     detached(py, || {
-        let threads = Workers::new(threads)?.threads();
-        let Some(target) = target else {
-            let judge = |entries: Vec<Entry>| Ok(scorer.score_batch(entries));
-            return scorer.score_all(threads, entries, judge, |verdicts| table.extend(verdicts));
-        };
-        // Only the main thread hears of Ctrl-C, and it must stop the others' waiting too.
-        let stopped = Arc::new(AtomicBool::new(false));
-        let heard = stopped.clone();
-        let server =
-            Connection::open_interruptible(&target, move || heard.load(Relaxed) || interrupted())?;
-        let judge = |entries: Vec<Entry>| server.score(&scorer, entries);
-        scorer.score_all(Connection::threads_for(threads), entries, judge, |verdicts| {
-            table.extend(verdicts).inspect_err(|_| stopped.store(true, Relaxed))
+        let judging = Judging::new(target, threads)?;
+        let judge = |entries: Vec<Entry>| judging.judge.score(&scorer, entries);
+        scorer.score_all(judging.threads, entries, judge, |verdicts| {
+            table.extend(verdicts);
+            judging.check_interrupt()
         })
     })?;
     Ok((matrix(py, table.rows)?, table.errors))
+}
+
+pub fn scorer(board: Option<&str>, moves: &Bound<PyAny>, lines: &Bound<PyAny>) -> PyResult<Scorer> {
+    let board = board.map(|board| script::parse_board(board.as_bytes())).transpose();
+    let board = board.map_err(|error| PyValueError::new_err(format!("board: {error}")))?;
+    Ok(Scorer { board, notation: argument("moves", moves)?, lines: argument("lines", lines)? })
 }
 
 /// The text of a saved file.

@@ -15,7 +15,7 @@ PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.
 NOT_RUN = [
     r"pip install ",  # Builds and downloads; scripts/check-installs tries the installs.
     r"cargo |scripts/(test|fuzz|check-installs)\b",  # Builds, and takes minutes.
-    r"python -m benches ",  # Measures for minutes.
+    r"python -m benches|pytest ",  # Takes minutes.
     r"cd clients/node|npm ",  # Downloads; .ci/run builds and tests the Node agent.
     r".*\bppo\b",  # Needs torch or what training writes; see trainers/test_ppo_example.py.
     r".*/tree_search\.py",  # Takes seconds, and test_tree_search_example.py runs it.

@@ -26,7 +26,8 @@ def test_the_grid_and_the_state_show_the_same_game(make):
     assert observation.tolist() == [[4, 5, 0, 0], [0, 9, 0, 0], [0, 0, 0, 0], [0, 0, 0, 1]]
     assert_same((reward, terminated, truncated), (1.0, False, False))
     assert type(info.pop("level")) is np.int64
-    assert_same(info, {"time": 2, "length": 3, "ending": 0, "action_mask": np.ones(3, np.int8)})
+    numbers = {"time": np.int64(2), "length": np.int64(3), "ending": np.int64(0)}
+    assert_same(info, {**numbers, "action_mask": np.ones(3, np.int8)})
     assert_same(env.observe(), observation)
     assert env.state() == State([(2, 2), (1, 2), (1, 1)], [(4, 4)], Heading.DOWN, 2)
 

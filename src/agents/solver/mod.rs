@@ -25,21 +25,24 @@ use std::time::Duration;
 
 use crate::env::Error;
 use crate::game::{Cell, Heading, Layout, Turn};
-use crate::script::{Game, Script};
+use crate::parallel;
+use crate::script::{Game, Notation, Script};
 use clock::{Clock, Stop};
 use exact::Exact;
 use tour::Tours;
 use tree::Tree;
 
 pub const TIME_LIMIT_DEFAULT_SECS: f64 = 5.0;
+/// What one search may hold: the beam, the two tables of the proof, and the rest.
+pub const MEMORY_MAX_BYTES: u64 = 224 << 20;
 /// Tours and trees take time in the square of the apples. Beyond this only the sweep is made.
 const APPLES_MAX: usize = 20_000;
 
 /// Moves that clear a board, and how far from the fewest they can be.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Solution {
-    moves: Vec<Heading>,
-    lower_bound: u32,
+    pub(crate) moves: Vec<Heading>,
+    pub(crate) lower_bound: u32,
 }
 
 impl Solution {
@@ -64,12 +67,35 @@ impl Solution {
         before.zip(&self.moves).map(|(before, &after)| before.turn_towards(after))
     }
 
-    /// The judge's file, given the layout that was solved.
+    /// The moves, as a script that knows their number.
     #[expect(clippy::missing_panics_doc, reason = "every solution is a valid script")]
-    pub fn game(&self, layout: Layout) -> Game {
-        let script = Script::new((0..).zip(self.actions()));
-        Game { layout, script: script.expect("no solution is longer than a sweep") }
+    pub fn script(&self) -> Script {
+        let actions = Vec::from_iter(self.actions().map(|turn| turn as u8));
+        Script::from_actions(&actions, Notation::Relative).expect("it is no longer than a sweep")
     }
+
+    /// The judge's file, given the layout that was solved.
+    pub fn game(&self, layout: Layout) -> Game {
+        Game { layout, script: self.script() }
+    }
+}
+
+/// No solution is longer than the sweep, which crosses each row that has an apple.
+pub fn steps_max(size: u16, apples: usize) -> usize {
+    usize::from(size) * (apples + 2).min(size.into())
+}
+
+/// Groups boards so that each group's solutions take some megabytes at most.
+pub fn batches<T>(
+    boards: impl Iterator<Item = T>,
+    layout: impl Fn(&T) -> &Layout,
+) -> impl Iterator<Item = Vec<T>> {
+    const BATCH_STEPS: usize = 4 << 20;
+    const BATCH_BOARDS: usize = 1024;
+    parallel::batches(boards.map(Some), BATCH_STEPS, move |board| {
+        let layout = layout(board);
+        steps_max(layout.size(), layout.apples().len()).max(BATCH_STEPS / BATCH_BOARDS)
+    })
 }
 
 /// Checks a time limit in seconds. Infinity means none.

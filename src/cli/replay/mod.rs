@@ -1,9 +1,6 @@
-//! Shows a game in one of three ways. Any [`Playback`] can be given to a [`View`].
+//! Shows a game in one of three ways.
 
-mod film;
-mod playback;
 mod screen;
-mod trace;
 mod view;
 
 use std::num::NonZero;
@@ -12,10 +9,12 @@ use std::path::{Path, PathBuf};
 use super::{Failure, input};
 use crate::agents::AgentKind;
 use crate::env::Settings;
+use crate::replay::{Played, Recording};
 use crate::run::Plan;
-use crate::script::{self, Game, GameReader, Lines, Notation, Script};
-use playback::{Playback, Played, Scripted};
-use view::{Pace, View};
+use crate::scoring::Scorer;
+use crate::scoring::input::items;
+use crate::script::{Lines, Notation};
+use view::View;
 
 /// Show a game, or an agent's episode, as an animation, a trace or a GIF
 #[derive(clap::Args)]
@@ -23,10 +22,11 @@ use view::{Pace, View};
   dummy-snake replay game.txt                    # space pauses, q quits
   dummy-snake replay games.txt --game 3 --trace
   dummy-snake replay game.txt --out game.gif
+  dummy-snake replay rows.jsonl --game 42        # from run --with-moves
   echo RRDDL | dummy-snake replay --board board.txt --moves absolute
   dummy-snake replay --agent expert --size 8 --respawn --seed 3 --out 3.gif")]
 pub struct Arguments {
-    /// A judge's file or, with --board, a script; - is stdin
+    /// A judge's file, a file of rows or, with --board, a script; - is stdin
     #[arg(default_value = input::STDIN)]
     file: PathBuf,
     /// How the script is written
@@ -35,7 +35,7 @@ pub struct Arguments {
     /// What the lines of a file of scripts are [default: one script, unless that is ambiguous]
     #[arg(long, requires = "board")]
     lines: Option<Lines>,
-    /// Which game or script of a file of many, from 1
+    /// Which game, row or script of a file of many, from 1
     #[arg(long, value_name = "N")]
     game: Option<NonZero<usize>>,
     /// Show the episode that this agent plays, in place of a file
@@ -71,60 +71,38 @@ pub fn run(
     if settings != Settings::default() {
         return Err(Failure::Message("settings other than --board need --agent".into()));
     }
-    let game = match board {
-        Some(board) if board == file && input::is_stdin(&file) => {
-            return Err(Failure::Message("the board and the script cannot both be stdin".into()));
-        }
-        Some(board) => Game {
-            layout: input::read_board(&board)?,
-            script: pick_script(&file, moves, lines, game)?,
-        },
-        None => pick_game(&file, moves, game)?,
-    };
-    view.show(Scripted::new(&game))
+    if board.as_ref().is_some_and(|board| *board == file && input::is_stdin(board)) {
+        return Err(Failure::Message("the board and the script cannot both be stdin".into()));
+    }
+    let board = board.as_deref().map(input::read_board).transpose()?;
+    view.show(pick(&file, &Scorer { board, notation: moves, lines }, game)?.play())
 }
 
-fn pick_script(
+fn pick(
     path: &Path,
-    moves: Notation,
-    lines: Option<Lines>,
+    scorer: &Scorer,
     wanted: Option<NonZero<usize>>,
-) -> Result<Script, Failure> {
-    let text = input::parse(path, |text| Ok(text.to_vec()))?;
-    let mut scripts = script::parse_scripts(&text, moves, lines);
+) -> Result<Recording, Failure> {
+    let kind = if scorer.board.is_some() { "script" } else { "game" };
+    let read =
+        |mut item| Recording::read(&mut item, scorer).map_err(|error| input::failure(path, error));
+    let mut items = items(path.into(), input::open(path), scorer).flatten();
     let number = wanted.map_or(1, NonZero::get);
-    let script = scripts.nth(number - 1);
-    let script =
-        script.ok_or_else(|| input::failure(path, format_args!("there is no script {number}")))?;
-    if wanted.is_none() && scripts.next().is_some() {
-        return Err(input::failure(path, "there is more than one script; pick one with --game N"));
+    let (index, last) = items.by_ref().take(number).enumerate().last().expect("a file has an item");
+    // An error that ends a file early is its last item.
+    let recording = read(last)?;
+    if index + 1 < number {
+        let problem = format!("there is no {kind} {number}; the last is {kind} {}", index + 1);
+        return Err(input::failure(path, problem));
     }
-    script.map_err(|error| input::failure(path, error))
-}
-
-fn pick_game(
-    path: &Path,
-    moves: Notation,
-    wanted: Option<NonZero<usize>>,
-) -> Result<Game, Failure> {
-    let file = input::open(path).map_err(|error| input::failure(path, error))?;
-    let mut games = GameReader::new(script::decoded(file), moves);
-    let (number, mut count) = (wanted.map_or(1, NonZero::get), 0);
-    while let Some(game) = games.next() {
-        let game = game.map_err(|error| input::failure(path, error))?;
-        count += 1;
-        if wanted.is_none()
-            && let Some(further) = games.next()
-        {
-            further.map_err(|error| input::failure(path, error))?;
-            return Err(input::failure(
-                path,
-                "there is more than one game; pick one with --game N",
-            ));
-        }
-        if count == number {
-            return Ok(game);
-        }
+    if wanted.is_none()
+        && let Some(further) = items.next()
+    {
+        read(further)?;
+        return Err(input::failure(
+            path,
+            format!("there is more than one {kind}; pick one with --game N"),
+        ));
     }
-    Err(input::failure(path, format_args!("there is no game {number}; the last is game {count}")))
+    Ok(recording)
 }

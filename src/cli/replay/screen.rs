@@ -7,10 +7,11 @@ use crossterm::event::{self, Event, KeyCode, KeyModifiers};
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute, queue};
 
-use super::trace::caption;
-use super::{Pace, Playback};
+use super::view::Pace;
 use crate::cli::output;
 use crate::render::{Scene, Text};
+use crate::replay::Playback;
+use crate::replay::trace::caption;
 
 /// The whole terminal, until this is dropped. Ctrl-C arrives as a key meanwhile.
 struct Screen;

@@ -1,8 +1,9 @@
 use std::io::{self, BufWriter};
 use std::path::PathBuf;
 
-use super::{Playback, film, screen, trace};
+use super::screen;
 use crate::cli::{Failure, output};
+use crate::replay::{Playback, film, trace};
 
 /// How to show a game, whoever plays it.
 #[derive(clap::Args)]
@@ -38,7 +39,8 @@ impl View {
             if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("gif")) {
                 return Err(output::failure(path, "only a GIF can be made; name a .gif file"));
             }
-            output::create(path, self.force, &film::encode(playback, self.pace)?)
+            let pace = film::Pace::new(self.pace.fps.into(), self.pace.every.into())?;
+            output::create(path, self.force, &film::encode(playback, pace)?)
         } else if self.trace || !output::is_screen() {
             Ok(trace::write(playback, BufWriter::with_capacity(1 << 16, io::stdout().lock()))?)
         } else {

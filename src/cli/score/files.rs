@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::cli::input;
-use crate::script::ReadError;
 
-type Found = (PathBuf, Result<(), ReadError>);
+type Found = (PathBuf, io::Result<()>);
 
 /// The path itself or, for a folder, the files below it in order of name, without hidden ones.
 pub fn files(path: &Path, board: Option<&Path>) -> Box<dyn Iterator<Item = Found> + Send> {
@@ -34,14 +33,14 @@ pub fn files(path: &Path, board: Option<&Path>) -> Box<dyn Iterator<Item = Found
                 let cause = error
                     .into_io_error()
                     .unwrap_or_else(|| io::Error::other("a link leads back to its own folder"));
-                Some((path, Err(cause.into())))
+                Some((path, Err(cause)))
             }
         })
         .peekable();
     if files.peek().is_none() {
         return Box::new(iter::once((
             path.into(),
-            Err(io::Error::other("the folder has no files to score").into()),
+            Err(io::Error::other("the folder has no files to score")),
         )));
     }
     Box::new(files)

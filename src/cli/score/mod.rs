@@ -1,24 +1,19 @@
-//! `dummy-snake score`: reads on one thread at a time, plays on all, and prints in order.
+//! `dummy-snake score`.
 
-mod contents;
 mod files;
-mod json_line;
-mod report;
-mod sources;
-mod spreadsheet;
-mod stdin;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::remote::Remote;
-use super::{Failure, input};
-use crate::client::Connection;
+use super::{Failure, failure, input, output};
+use crate::agents::solver;
 use crate::env::Workers;
-use crate::parallel;
-use crate::script::{self, Lines, Notation, Scorer};
-use report::{Format, Report};
-use sources::Item;
+use crate::scoring::input::{Item, batches, items};
+use crate::scoring::output::{self as outcomes, Columns, Summary, Totals};
+use crate::scoring::{Job, Optima, Outcome, Scorer};
+use crate::script::{Lines, Notation};
+use files::files;
 
 /// Score turn scripts: print the second in which each game ends
 #[derive(clap::Args)]
@@ -27,10 +22,11 @@ use sources::Item;
   dummy-snake score submissions/ --format csv > scores.csv
   dummy-snake score --board board.txt script1.txt script2.txt --format json
   echo RRDDL | dummy-snake score --board board.txt --moves absolute
+  dummy-snake score answers.csv --moves absolute --regret --summary
 
 A game that cannot be read gets `error` in place of its score, and the exit status is 1.")]
 pub struct Arguments {
-    /// Files or folders, in the judge's format or JSON Lines; - is stdin
+    /// Files or folders, in the judge's format or as rows of CSV, TSV or JSON; - is stdin
     #[arg(value_name = "PATH", default_value = input::STDIN)]
     paths: Vec<PathBuf>,
     /// A judge's file whose board every input is a script for
@@ -42,6 +38,16 @@ pub struct Arguments {
     /// What the lines of a file of scripts are [default: one script, unless that is ambiguous]
     #[arg(long, requires = "board")]
     lines: Option<Lines>,
+    /// Solve each board, and add the fewest steps and the steps wasted
+    #[arg(long)]
+    regret: bool,
+    /// With --regret, when to settle for the best script so far on one board
+    #[arg(long, value_name = "SECS", requires = "regret", allow_negative_numbers = true)]
+    #[arg(default_value_t = solver::TIME_LIMIT_DEFAULT_SECS)]
+    time_limit: f64,
+    /// Print counts and means in place of the results
+    #[arg(long)]
+    summary: bool,
     /// How results are printed
     #[arg(long, default_value = "plain")]
     format: Format,
@@ -52,44 +58,86 @@ pub struct Arguments {
     remote: Remote,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// One score a line
+    Plain,
+    /// One object a line, with how the game ended and where it came from
+    Json,
+    /// The same as a table
+    Csv,
+}
+
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    let threads = Workers::new(arguments.threads)?.threads();
-    let board = arguments.board.as_deref();
-    let (notation, lines) = (arguments.moves, arguments.lines);
-    let scorer = Scorer { board: board.map(input::read_board).transpose()?, notation, lines };
-    let server = arguments.remote.target()?.as_ref().map(Connection::open).transpose()?;
-
-    let work = |batch: Vec<Item>| -> Result<Report, Failure> {
-        let (origins, entries): (Vec<_>, Vec<_>) =
-            batch.into_iter().map(|item| item.read(&scorer)).unzip();
-        let results = match &server {
-            Some(server) => server.score(&scorer, entries)?,
-            None => scorer.score_batch(entries),
-        };
-        Ok(Report::new(
-            arguments.format,
-            results.into_iter().map(|(index, result)| (&origins[index], result)),
-        ))
+    let Arguments { paths, moves: notation, lines, regret, summary, format, .. } = arguments;
+    let (board, threads) = (arguments.board.as_deref(), Workers::new(arguments.threads)?.threads());
+    let scorer = &Scorer { board: board.map(input::read_board).transpose()?, notation, lines };
+    let optima = regret.then_some(Optima::new(solver::time_limit(arguments.time_limit)?));
+    let (judge, threads) = arguments.remote.judge(threads)?;
+    let job = Job { scorer, judge: &*judge, optima, threads };
+    let read = |(path, found): (PathBuf, io::Result<()>)| {
+        items(path.clone(), found.and_then(|()| input::open(&path)), scorer)
     };
-    let items = sources::items(&arguments.paths, board, &scorer);
-    let batches = parallel::batches(items, script::BATCH_WEIGHT, Item::weight);
+    let mut batches =
+        batches(paths.iter().flat_map(|path| files(path, board)).flat_map(read)).peekable();
 
-    let mut stdout = io::stdout().lock();
-    let mut all_scored = true;
-    let printed = stdout
-        .write_all(arguments.format.header().as_bytes())
-        .map_err(Failure::from)
-        .and_then(|()| {
-            let threads = if server.is_some() { Connection::threads_for(threads) } else { threads };
-            parallel::map_in_order(threads, batches, work, |report| {
-                let Some(report) = report.transpose()? else { return Ok(()) };
-                all_scored &= report.complaints.is_empty();
-                report.complaints.iter().for_each(super::failure::complain);
-                Ok(stdout.write_all(&report.results)?)
-            })
-        });
+    let printed_as = match format {
+        Format::Json => outcomes::Format::Json,
+        Format::Csv if !summary => {
+            let mut columns = columns_of_files(&paths, board, scorer, regret)?;
+            columns.add(batches.peek().map_or(&[], Vec::as_slice), scorer)?;
+            columns.write_header(io::stdout())?;
+            outcomes::Format::Csv(columns)
+        }
+        _ => outcomes::Format::Plain,
+    };
+    let digest = |batch: Vec<Outcome>| {
+        let complaints = printed_as.complaints(&batch);
+        match summary {
+            true => (Vec::new(), complaints, batch.into_iter().map(|(_, result)| result).collect()),
+            false => (printed_as.text(&batch), complaints, Vec::new()),
+        }
+    };
+    let (mut stdout, mut totals, mut all_scored) = (io::stdout().lock(), Totals::default(), true);
+    let mut printed = job.run(batches, digest, |digested| {
+        let (text, complaints, results) = digested.unwrap_or_default();
+        results.iter().for_each(|result| totals.count(result));
+        all_scored &= complaints.is_empty();
+        complaints.iter().for_each(failure::complain);
+        Ok::<_, Failure>(stdout.write_all(&text)?)
+    });
+    if summary {
+        printed = printed.and_then(|()| Ok(print_summary(&totals.summary(regret), format)?));
+    }
     match printed {
         Ok(()) | Err(Failure::ClosedPipe) if !all_scored => Err(Failure::Reported),
         printed => printed,
+    }
+}
+
+/// Reads ahead in each file of rows that can be read twice, since any row may have a new field.
+fn columns_of_files(
+    paths: &[PathBuf],
+    board: Option<&Path>,
+    scorer: &Scorer,
+    with_regret: bool,
+) -> Result<Columns, Failure> {
+    let mut columns = Columns::new(with_regret);
+    for (path, _) in paths.iter().flat_map(|path| files(path, board)) {
+        // On some systems, a name under /dev shares its position with a stream that is open.
+        if !input::is_stdin(&path) && !path.starts_with("/dev") && path.is_file() {
+            let all = items(path.clone(), input::open(&path), scorer);
+            let rows = all.take_while(|item| item.as_ref().is_none_or(Item::is_among_rows));
+            batches(rows).try_for_each(|batch| columns.add(&batch, scorer))?;
+        }
+    }
+    Ok(columns)
+}
+
+fn print_summary(summary: &Summary, format: Format) -> io::Result<()> {
+    match format {
+        Format::Plain => write!(io::stdout(), "{summary}"),
+        Format::Json => output::print_json(summary),
+        Format::Csv => summary.write_csv(io::stdout()),
     }
 }

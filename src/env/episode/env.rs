@@ -4,7 +4,7 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use super::apples::AppleSpawner;
 use crate::env::snapshot::SavedEnv;
 use crate::env::{Apples, Config, Episode, Levels, below};
-use crate::game::{Board, Ending, Grid, Heading, Outcome, Spot};
+use crate::game::{Board, Ending, Grid, Heading, Layout, Outcome, Spot};
 
 /// One environment: an episode, and the random streams behind it and the episodes to come.
 #[derive(Clone, Debug)]
@@ -40,6 +40,14 @@ impl Env {
         let mut env = Self::new(config, 1, 0);
         env.start_with(config, level, &config.apples);
         env
+    }
+
+    /// The board on which a level starts, with its apples in reading order.
+    #[expect(clippy::missing_panics_doc, reason = "an env's apples are always a valid layout")]
+    pub fn layout_at(config: &Config, level: u64) -> Layout {
+        let mut apples = Self::at_level(config, Some(level)).episode.board.state().apples;
+        apples.sort_unstable();
+        Layout::from_cells(config.size, apples).expect("the apples are on distinct cells")
     }
 
     pub fn memory_bytes(config: &Config, margin: u16) -> usize {

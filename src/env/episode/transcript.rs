@@ -4,7 +4,7 @@ use crate::env::Error;
 use crate::game::{Board, Cell, Heading, Layout};
 use crate::script::{Game, Script, TURNS_MAX};
 
-/// What a board forgets of an episode without respawn: its turns, and the apples that were eaten.
+/// What a board forgets of an episode: its turns, and the apples that were eaten.
 ///
 /// A new one stands for second 0, so that a reset need not copy the apples.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,17 +32,23 @@ impl Transcript {
         }
     }
 
-    /// The game that leads to this board, with its apples in reading order.
-    ///
     /// # Errors
     /// [`Error::Invalid`] if the episode has more turns or moves than a script may have.
-    pub fn game(&self, board: &Board) -> Result<Game, Error> {
-        let script = self.script.clone().ok_or_else(|| {
+    pub fn script(&self) -> Result<Script, Error> {
+        self.script.clone().ok_or_else(|| {
             Error::Invalid(format!(
                 "the episode is too long to export: a script has at most {TURNS_MAX} turns, in {} moves",
                 u32::MAX
             ))
-        })?;
+        })
+    }
+
+    /// The game that leads to this board, if no apple has respawned. Its apples are in reading order.
+    ///
+    /// # Errors
+    /// As [`Self::script`].
+    pub fn game(&self, board: &Board) -> Result<Game, Error> {
+        let script = self.script()?;
         let mut apples = board.state().apples;
         apples.extend(&self.eaten);
         apples.sort_unstable();

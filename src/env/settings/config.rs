@@ -81,6 +81,14 @@ impl Config {
         })
     }
 
+    /// [`Self::settings`] as a JSON object, without those that are not set.
+    #[expect(clippy::missing_panics_doc, reason = "checked settings always have a JSON form")]
+    pub fn json(&self) -> serde_json::Value {
+        let mut json = serde_json::to_value(self.settings()).expect("settings are plain data");
+        json.as_object_mut().into_iter().for_each(|set| set.retain(|_, value| !value.is_null()));
+        json
+    }
+
     /// Settings that give this config again and leave nothing to a default.
     pub fn settings(&self) -> Settings {
         Settings {

@@ -141,6 +141,7 @@ impl Api {
             "Play" => Ok(grpc::env::play(self.pools.clone(), requests)),
             "Process" => Ok(dm_env_rpc::process(self.worlds.clone(), requests)),
             "Score" => grpc::score::score(requests).await,
+            "Solve" => grpc::solve::solve(requests).await,
             "Run" => grpc::run::run(requests, deadline).await,
             _ => grpc::env::unary(&self.pools, name, requests).await,
         }

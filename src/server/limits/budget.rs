@@ -3,8 +3,10 @@
 //! What could never fit is [`Error::TooLarge`], and what does not fit now is [`Error::Busy`].
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Limits, Quota, Share};
+use crate::agents::solver;
 use crate::env::Error;
 use crate::platform;
 
@@ -91,6 +93,21 @@ impl Budget {
 
     pub fn admit_run(&self) -> Result<Share, Error> {
         take_one(&self.runs, "runs going", "--runs-max", "try again later")
+    }
+
+    /// The solver's time limit for each board of a request.
+    pub fn admit_time_limit(&self, secs: Option<f64>) -> Result<Duration, Error> {
+        let max = f64::from(self.limits.solve_max_secs);
+        let secs = secs.unwrap_or(solver::TIME_LIMIT_DEFAULT_SECS.min(max));
+        if secs > max {
+            let problem = format!("a board may be solved for at most {max} seconds");
+            return Err(Error::Invalid(refusal(
+                "--solve-max-secs",
+                &problem,
+                "lower the time limit",
+            )));
+        }
+        solver::time_limit(secs)
     }
 
     pub fn admit_connection(&self) -> Result<Share, Error> {

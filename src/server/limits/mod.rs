@@ -38,10 +38,14 @@ pub struct Limits {
     #[arg(long, env = "DUMMY_SNAKE_REQUEST_MAX_MIB", value_name = "MIB")]
     #[arg(default_value_t = Self::default().request_max_mib, value_parser = positive())]
     pub request_max_mib: u32,
-    /// The runs that may be going at once
+    /// The runs, and the requests that solve boards, that may be going at once
     #[arg(long, env = "DUMMY_SNAKE_RUNS_MAX", value_name = "N")]
     #[arg(default_value_t = Self::default().runs_max)]
     pub runs_max: u32,
+    /// The longest time limit for solving one board
+    #[arg(long, env = "DUMMY_SNAKE_SOLVE_MAX_SECS", value_name = "SECS")]
+    #[arg(default_value_t = Self::default().solve_max_secs)]
+    pub solve_max_secs: u32,
     /// The connections that may be open at once
     #[arg(long, env = "DUMMY_SNAKE_CONNECTIONS_MAX", value_name = "N")]
     #[arg(default_value_t = Self::default().connections_max, value_parser = positive())]
@@ -75,6 +79,7 @@ impl Default for Limits {
             pool_envs_max: 1 << 20,
             request_max_mib: 256,
             runs_max: 16,
+            solve_max_secs: 60,
             connections_max: 4096,
             lease_secs: 2 * 60 * 60,
             lost_lease_secs: 45,

@@ -94,7 +94,7 @@ impl HostedPool {
             Command::Reset(reset) => self.reset(reset, context)?,
             Command::Step(actions) => {
                 self.pool.check_step(actions)?;
-                self.memory.reserve_update(context)?;
+                self.memory.reserve_step(context)?;
                 // Nothing can fail now, and letting go of the old reply saves a copy of its arrays.
                 self.replies.0.take_if(|_| id.is_some());
                 self.step(actions)

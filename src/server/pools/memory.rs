@@ -28,6 +28,8 @@ pub struct PoolMemory {
     output: Output,
     /// The most that a reply about every env takes.
     reply_bytes: u64,
+    /// The same for a step, whose new episodes have only the usual apples.
+    step_reply_bytes: u64,
     /// The most apples that each env has had. Empty until one has more than the settings give.
     apples_by_env: Vec<u32>,
 }
@@ -52,7 +54,15 @@ impl PoolMemory {
         let envs_bytes = spec.envs_bytes(output == Output::Arrays) + FRAMING_BYTES;
         let mut resident = budget.reserve(envs_bytes + (1 + REPLY_COPIES) * reply_bytes, POOL)?;
         let reply_room = Arc::new(resident.split_off(REPLY_COPIES * reply_bytes).into());
-        Ok(Self { _place, resident, reply_room, output, reply_bytes, apples_by_env: Vec::new() })
+        Ok(Self {
+            _place,
+            resident,
+            reply_room,
+            output,
+            reply_bytes,
+            step_reply_bytes: reply_bytes,
+            apples_by_env: Vec::new(),
+        })
     }
 
     /// Makes room for these envs to have this many apples each.
@@ -81,6 +91,10 @@ impl PoolMemory {
     /// Reserves a reply about every env, which may tell of new episodes.
     pub fn reserve_update(&self, context: &mut RequestContext) -> Result<(), Error> {
         self.reserve_reply(self.reply_bytes, context)
+    }
+
+    pub fn reserve_step(&self, context: &mut RequestContext) -> Result<(), Error> {
+        self.reserve_reply(self.step_reply_bytes, context)
     }
 
     pub fn reserve_reply(&self, bytes: u64, context: &mut RequestContext) -> Result<(), Error> {

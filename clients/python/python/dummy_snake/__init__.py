@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 import gymnasium
 
 from .env import DummySnakeEnv
+from .replaying import Replay, replay
+from .rows import Results, score_rows
 from .running import Statistics, Summary, run
 from .scoring import Score, Scores, score, score_many
 from .secret import Token
 from .settings import Settings
-from .solving import Solution, solve
+from .solving import Solution, board, solve
 from .state import Ending, Heading, State
 from .vector import DummySnakeVectorEnv
 
@@ -23,6 +25,8 @@ __all__ = [
     "DummySnakeVectorEnv",
     "Ending",
     "Heading",
+    "Replay",
+    "Results",
     "Score",
     "Scores",
     "Settings",
@@ -31,9 +35,12 @@ __all__ = [
     "Statistics",
     "Summary",
     "Token",
+    "board",
+    "replay",
     "run",
     "score",
     "score_many",
+    "score_rows",
     "solve",
 ]
 

@@ -14,7 +14,7 @@ from .settings import plain
 from .state import State, state_of
 from .target import Options
 
-BOOLS = (bool, np.bool_)
+BOOLS = frozenset((bool, np.bool_))
 
 
 class DummySnakeEnv(PoolOwner, gymnasium.Env[NDArray[Any], SupportsIndex]):
@@ -52,7 +52,7 @@ class DummySnakeEnv(PoolOwner, gymnasium.Env[NDArray[Any], SupportsIndex]):
 
     def step(self, action: SupportsIndex) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
         """Turn as the action says, and move one cell."""
-        if not isinstance(action, BOOLS):
+        if type(action) not in BOOLS:
             try:
                 return self._pool.step_one(operator.index(action))
             except (TypeError, OverflowError):
@@ -79,6 +79,10 @@ class DummySnakeEnv(PoolOwner, gymnasium.Env[NDArray[Any], SupportsIndex]):
     def export(self) -> str:
         """The episode so far as the text of a judge's file. Not possible with `respawn`."""
         return self._pool.export_one()
+
+    def row(self) -> dict[str, Any]:
+        """The episode so far as its settings, level and moves, for `replay` and `score_rows`."""
+        return self._pool.row_one()
 
     def snapshot(self) -> bytes:
         """The env's whole state, its random streams included."""

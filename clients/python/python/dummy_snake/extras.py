@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
+def needs_extra(extra: str, user: str | None = None) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        user = user or f"dummy_snake.{extra}"
         raise ModuleNotFoundError(
-            f"dummy_snake.{extra} needs {error.name}: install the extra dummy-snake[{extra}]",
+            f"{user} needs {error.name}: install the extra dummy-snake[{extra}]",
             name=error.name,
         ) from error

@@ -60,7 +60,7 @@ def export(
     namespace = _namespace_of(dataset_id)
     (engine, target), episodes = split(address, options), plain(episodes)
     run = native.Run(engine, 0, episodes, check_seed(seed))
-    job = Job(agent, engine, run.seed, False, target, plain(threads), plain(num_envs))
+    job = Job(agent, engine, run.seed, "totals", target, plain(threads), plain(num_envs))
     folder: Path = get_dataset_path(dataset_id)
     if folder.exists() and not overwrite:
         raise FileExistsError(f"the dataset {folder} exists; pass overwrite=True to replace it")

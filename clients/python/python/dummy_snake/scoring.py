@@ -102,7 +102,7 @@ def score(
     """
     target = target_of(address, options)
     entries = [_text("game", game)]
-    table, errors = native.score_many(_board(board, lines), entries, moves, lines, target, 1)
+    table, errors = native.score_many(shared_board(board, lines), entries, moves, lines, target, 1)
     if errors:
         where = f"{game}: " if isinstance(game, os.PathLike) else ""
         advice = "; to read a file, give a pathlib.Path" if looks_like_a_path(game) else ""
@@ -142,11 +142,13 @@ def score_many(
         entries = [
             item if type(item) is str else _text("each of scripts", item) for item in scripts
         ]
-    scored = native.score_many(_board(board, lines), entries, moves, lines, target, plain(threads))
+    scored = native.score_many(
+        shared_board(board, lines), entries, moves, lines, target, plain(threads)
+    )
     return Scores(*scored)
 
 
-def _board(board: Source | None, lines: Lines | None) -> str | None:
+def shared_board(board: Source | None, lines: Lines | None) -> str | None:
     if board is None and lines is not None:
         raise ValueError("lines is allowed only with a board")
     return None if board is None else board_text(board)

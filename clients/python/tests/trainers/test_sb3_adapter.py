@@ -157,8 +157,10 @@ def test_the_adapter_and_subprocesses_present_the_token(tmp_path, closed_later):
     (tmp_path / "token").write_text("sesame")
     with serving("--token-file", tmp_path / "token") as server:
         with pytest.raises(PermissionError, match="not this server's"):
-            dummy_snake.sb3.VecEnv(NUM_ENVS, address=server.address, token="wrong")
-        access = {"address": server.address, "token": "sesame"}
+            dummy_snake.sb3.VecEnv(
+                NUM_ENVS, address=server.address, token=dummy_snake.Token("wrong")
+            )
+        access = {"address": server.address, "token": dummy_snake.Token("sesame")}
         ours = closed_later(dummy_snake.sb3.VecEnv(NUM_ENVS, **access))
         theirs = closed_later(SubprocVecEnv(monitored(**access)))
         assert ours.seed(0) == theirs.seed(0)

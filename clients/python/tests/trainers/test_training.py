@@ -110,7 +110,9 @@ def test_torchrl_makes_the_env_by_its_id(closed_later):
 @pytest.mark.parametrize("mode", [None, "SameStep", "Disabled"])
 def test_torchrl_reads_the_infos(mode, closed_later):
     env = gym.make(ENV_ID) if mode is None else gym.make_vec(ENV_ID, 3, autoreset_mode=mode)
-    wrapped = GymWrapper(env, categorical_action_encoding=True).auto_register_info_dict()
+    wrapped = GymWrapper(env, categorical_action_encoding=True)
+    # With same-step autoreset, TorchRL sets up a reader of its own.
+    wrapped = wrapped if mode == "SameStep" else wrapped.auto_register_info_dict()
     steps = closed_later(wrapped).rollout(30, break_when_any_done=False)
     assert steps["time"].max() > 0
     assert steps["action_mask"].shape[-1] == 3

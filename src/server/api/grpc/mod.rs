@@ -3,3 +3,4 @@
 pub mod env;
 pub mod run;
 pub mod score;
+pub mod solve;

@@ -10,7 +10,7 @@ use tonic::Status;
 use crate::agents::AgentKind;
 use crate::env::{Env, Error};
 use crate::platform::cores;
-use crate::run::{Part, Plan, Totals};
+use crate::run::{Keep, Part, Plan, Totals};
 use crate::server::api::rpc::{Deadline, Replies, Reply, Requests};
 use crate::server::limits::Need;
 use crate::server::work;
@@ -22,6 +22,8 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(200);
 const QUEUED_REPLIES: usize = 4;
 /// A thread's stack, and the records that it is ahead by.
 const THREAD_BYTES: u64 = 4 << 20;
+/// The parts that a thread is ahead by, and its share of those that wait to be sent.
+const PARTS_A_THREAD: u64 = 16;
 
 const RUN: Need = Need { thing: "run", remedy: "lower size, or try again later" };
 
@@ -35,7 +37,7 @@ struct Outbox {
 
 pub async fn run(requests: Requests, deadline: Deadline) -> Result<Replies, Status> {
     let (request, mut context): (proto::RunRequest, _) = requests.only().await?;
-    let (agent, records) = (request.checked_agent()?, request.records);
+    let (agent, keep) = (request.checked_agent()?, request.keep());
     let (plan, mut context) = work::run_blocking(move || {
         let settings = request.settings.unwrap_or_default().try_into()?;
         context.reserve_for(&settings)?;
@@ -46,7 +48,8 @@ pub async fn run(requests: Requests, deadline: Deadline) -> Result<Replies, Stat
     let place = context.budget().admit_run()?;
     let env_bytes =
         Env::memory_bytes(&plan.config, 1) as u64 + agent.memory_bytes(plan.config.size);
-    context.reserve(cores() as u64 * (THREAD_BYTES + env_bytes), RUN)?;
+    let moves_bytes = u64::from(keep == Keep::Moves) * PARTS_A_THREAD * plan.part_moves_max();
+    context.reserve(cores() as u64 * (THREAD_BYTES + env_bytes + moves_bytes), RUN)?;
 
     let (replies, mut queued) = mpsc::channel(QUEUED_REPLIES);
     let lease = context.budget().limits.lease();
@@ -54,21 +57,21 @@ pub async fn run(requests: Requests, deadline: Deadline) -> Result<Replies, Stat
     let playing = work::run_in_background(move || {
         // Free before the client hears of the end, since it may ask again at once.
         let _held = (place, context);
-        play(&plan, agent, records, &outbox)
+        play(&plan, agent, keep, &outbox)
     });
     let replies = stream::poll_fn(move |context| queued.poll_recv(context));
     Ok(replies.map(Ok).chain(stream::once(async { playing.await? })).boxed())
 }
 
 /// Sends every reply but the last, which it returns.
-fn play(plan: &Plan, agent: AgentKind, records: bool, outbox: &Outbox) -> Result<Reply, Status> {
+fn play(plan: &Plan, agent: AgentKind, keep: Keep, outbox: &Outbox) -> Result<Reply, Status> {
     let mut unsent = Part { first_episode: plan.episodes.start, ..Part::default() };
     let (mut totals, mut last_sent) = (Totals::default(), Instant::now());
-    plan.play(agent, cores(), records, std::convert::identity, |part| {
+    plan.play(agent, cores(), keep, std::convert::identity, |part| {
         if let Some(part) = part {
             totals.add(&part.totals);
             unsent.totals.add(&part.totals);
-            unsent.records = part.records;
+            (unsent.records, unsent.scripts) = (part.records, part.scripts);
         }
         if !unsent.records.is_empty() || last_sent.elapsed() >= REPORT_INTERVAL {
             outbox.send(&proto::RunResponse::new(plan, &unsent))?;

@@ -13,7 +13,7 @@ from ..interrupts import Interrupts
 from ..settings import plain
 from ..target import Options, split
 from .cluster import play_on_cluster
-from .job import Job, Policy, Records
+from .job import Job, Keep, Policy, Records
 from .rows import RowsFile
 from .summary import Statistics, Summary, summary_of
 
@@ -30,6 +30,7 @@ def run(
     seed: int | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    with_moves: bool = False,
     client: "Client | None" = None,
     address: str | None = None,
     threads: int | None = None,
@@ -40,14 +41,18 @@ def run(
 
     `agent` is the name of a built-in agent, or a function `policy(observations, info) -> actions`
     that is shown up to `num_envs` envs at a time. `out` gets a row an episode, as .csv, .jsonl or
-    .parquet. `client` spreads the episodes over a Dask cluster, with the same results.
+    .parquet, and `with_moves` adds what `replay` and `score_rows` need to it. `client` spreads the
+    episodes over a Dask cluster, with the same results.
 
     After Ctrl-C or a failure the file is valid, and the exception has the `summary` of its rows.
     """
     (engine, target), episodes = split(address, options), plain(episodes)
     whole = native.Run(engine, 0, episodes, check_seed(seed))
-    job = Job(agent, engine, whole.seed, out is not None, target, plain(threads), plain(num_envs))
-    rows, interrupts = None if out is None else RowsFile(out, overwrite, whole), Interrupts()
+    if with_moves and out is None:
+        raise ValueError("with_moves needs out, the file that gets the rows")
+    keep: Keep = "totals" if out is None else "moves" if with_moves else "records"
+    job = Job(agent, engine, whole.seed, keep, target, plain(threads), plain(num_envs))
+    rows, interrupts = None if out is None else RowsFile(out, overwrite, whole, keep), Interrupts()
 
     def sink(totals: dict[str, Any], records: Records) -> None:
         with interrupts.allowed(False):

@@ -9,8 +9,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from _dummy_snake import native
 
 from ..interrupts import Interrupts
@@ -50,10 +48,9 @@ def play_on_cluster(
             with interrupts.allowed():
                 totals, records, seconds = pending[0][1].result()
             count, _ = pending.popleft()
-            # An array that Dask has sent may be misaligned, which the engine refuses.
-            sink(totals, records.copy())
+            sink(totals, records)
             fitting = count * min(TASK_SECS / seconds, GROWTH_MAX)
-            fitting = min(fitting, TASK_MAX_RECORDS) if job.keep_records else fitting
+            fitting = fitting if job.keep == "totals" else min(fitting, TASK_MAX_RECORDS)
             rounds = max(int(fitting) // job.round_episodes, 1)
     finally:
         with interrupts.allowed():
@@ -79,14 +76,14 @@ def _play(job: Job, first: int, count: int) -> tuple[dict[str, Any], Records, fl
 
     def gather(totals: dict[str, Any], records: Records) -> None:
         part.add(totals)
-        parts.append(records if job.keep_records else records[:0])
+        parts.append(b"" if job.keep == "totals" else records)
 
     native.set_interrupt_check(_cancellation_check())
     try:
         job.play(first, count, gather)
     finally:
         native.set_interrupt_check(None)
-    return part.totals, np.concatenate(parts), time.perf_counter() - began
+    return part.totals, b"".join(parts), time.perf_counter() - began
 
 
 def _cancellation_check() -> Callable[[], None]:

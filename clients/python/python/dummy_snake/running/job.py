@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from _dummy_snake import native
@@ -14,8 +13,9 @@ from ..checks import AgentName, check_actions
 from ..target import Target, under_way
 
 Policy: TypeAlias = Callable[[NDArray[Any], dict[str, Any]], ArrayLike]
-Records: TypeAlias = NDArray[np.int64]
-"""One row an episode: its level, steps, apples and ending."""
+Records: TypeAlias = bytes
+"""How some episodes went, in the engine's form. Those of consecutive parts can be joined."""
+Keep: TypeAlias = Literal["totals", "records", "moves"]
 Sink: TypeAlias = Callable[[dict[str, Any], Records], None]
 
 EPISODES_AN_ENV = 4
@@ -27,7 +27,7 @@ class Job:
     agent: AgentName | Policy
     settings: dict[str, Any]
     seed: int
-    keep_records: bool
+    keep: Keep
     target: Target
     threads: int | None
     num_envs: int
@@ -57,7 +57,7 @@ class Job:
         """Give `sink` the totals and the records of these episodes, in order and in parts."""
         part = self.part(first, count)
         if not callable(self.agent):
-            part.play(self.agent, self.keep_records, self.threads, self.target, sink)
+            part.play(self.agent, self.keep, self.threads, self.target, sink)
             return
         for start in range(first, first + count, self.round_episodes):
             episodes = range(start, min(start + self.round_episodes, first + count))
@@ -66,12 +66,12 @@ class Job:
 
     def _play_round(self, policy: Policy, part: native.Run, episodes: range) -> Records:
         num_envs = min(self.num_envs, len(episodes))
-        round_ = native.Round(part, episodes.start, len(episodes), num_envs)
+        round_ = native.Round(part, episodes.start, len(episodes), num_envs, self.keep == "moves")
         with closing(self.pool(episodes)) as pool:
             while True:
                 if starts := round_.starts():
                     observations, _, _, _, info = pool.reset({"starts": starts})
                 actions = check_actions(policy(observations, info), num_envs)
                 observations, _, terminated, truncated, info = pool.step(actions)
-                if not round_.note_step(terminated, truncated, info):
+                if not round_.note_step(actions, terminated, truncated, info):
                     return round_.records()

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from _dummy_snake import native
 
+from ..extras import needs_extra
 from ..settings import plain
-from .job import Records
+from .job import Keep, Records
 
 FORMATS = {".csv": "csv", ".jsonl": "json", ".ndjson": "json", ".json": "json", ".parquet": "csv"}
 ROW_GROUP_CSV_BYTES = 32 << 20
+CSV_BLOCK_BYTES = 32 << 20
+"""No row may be longer, and one may have ten million moves and a million apples."""
 FOOTER_BYTES = 16 << 10
 """For the pages' headers, and for the footer of a file with few groups."""
 
@@ -21,7 +24,9 @@ Write = Callable[[bytes], object]
 class RowsFile:
     """Made once there are results, so that a run that is refused leaves an old file as it was."""
 
-    def __init__(self, out: str | os.PathLike[str], overwrite: bool, run: native.Run) -> None:
+    def __init__(
+        self, out: str | os.PathLike[str], overwrite: bool, run: native.Run, keep: Keep
+    ) -> None:
         path = Path(out)
         suffix = path.suffix.lower()
         if suffix not in FORMATS:
@@ -36,6 +41,7 @@ class RowsFile:
             raise FileExistsError(f"{str(path)!r} exists; pass overwrite=True to replace it")
         self._path, self._overwrite, self._run = path.absolute(), overwrite, run
         self._format = FORMATS[suffix]
+        self._header = native.Run.header(self._format, keep)
         self._writer = contextmanager(_parquet_writer() if suffix == ".parquet" else _text_writer)
         self._opened = ExitStack()
         self._write: Write | None = None
@@ -47,8 +53,7 @@ class RowsFile:
     def _open(self) -> Write:
         if self._write is None:
             file = self._opened.enter_context(closing(native.RowsFile(self._path, self._overwrite)))
-            header = native.Run.header(self._format)
-            self._write = self._opened.enter_context(self._writer(file, self._path, header))
+            self._write = self._opened.enter_context(self._writer(file, self._path, self._header))
         return self._write
 
     def __enter__(self) -> None:
@@ -67,12 +72,11 @@ def _text_writer(file: native.RowsFile, _path: Path, header: bytes) -> Iterator[
 
 def _parquet_writer() -> Callable[[native.RowsFile, Path, bytes], Iterator[Write]]:
     """A writer that takes CSV, so that the columns are defined once, in the engine."""
-    try:
+    with needs_extra("parquet", "Parquet"):
         import pyarrow as pa
         from pyarrow import csv, parquet
-    except ImportError as error:
-        raise ImportError("Parquet needs pyarrow: pip install 'dummy-snake[parquet]'") from error
-    types = {"seed": pa.uint64(), "ending": pa.string(), "reward": pa.float64()}
+    texts = dict.fromkeys(("ending", "settings", "script", "moves"), pa.string())
+    types = {"seed": pa.uint64(), "reward": pa.float64(), **texts}
 
     def writer(room: native.RowsFile, path: Path, header: bytes) -> Iterator[Write]:
         names = header.decode().strip().split(",")
@@ -85,7 +89,8 @@ def _parquet_writer() -> Callable[[native.RowsFile, Path, bytes], Iterator[Write
             text = pa.BufferOutputStream()
             text.writelines([header, unwritten])
             # Not `read_csv`, which takes Ctrl-C for itself and gives up.
-            reader = csv.open_csv(pa.BufferReader(text.getvalue()), convert_options=options)
+            blocks = csv.ReadOptions(block_size=CSV_BLOCK_BYTES)
+            reader = csv.open_csv(pa.BufferReader(text.getvalue()), blocks, convert_options=options)
             groups.write_table(reader.read_all())
             unwritten.clear()
 

@@ -1,5 +1,6 @@
 use std::io::{self, Read};
 
+use crate::platform;
 use crate::script::Pause;
 
 /// The text of standard input, with a [`Pause`] before each read that may have to wait.
@@ -16,7 +17,7 @@ impl<R> Pausing<R> {
 
 impl<R: Read> Read for Pausing<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.paused = !self.paused && rustix::io::ioctl_fionread(io::stdin()) == Ok(0);
+        self.paused = !self.paused && platform::stdin_is_idle();
         if self.paused { Err(io::Error::other(Pause)) } else { self.text.read(buffer) }
     }
 }

@@ -1,16 +1,16 @@
-//! Scores a mixed list of texts, games and scripts. Every interface goes through here.
+//! Scores a mixed list of texts, games and scripts.
 
 use std::borrow::Cow;
 use std::io::Cursor;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::score::Referee;
-use super::{
-    Game, GameReader, Lines, Notation, ParseError, ReadError, Score, Script, ScriptError,
-    parse_scripts,
-};
+use super::Level;
 use crate::game::{Layout, LayoutError};
 use crate::parallel;
+use crate::script::{
+    Game, GameReader, Lines, Notation, ParseError, ReadError, Referee, Score, Script, ScriptError,
+    parse_scripts,
+};
 
 /// About two milliseconds of work, in the units of [`Entry::weight`].
 pub const BATCH_WEIGHT: usize = 64 << 10;
@@ -49,22 +49,30 @@ pub enum Entry<'a> {
     Read(Result<Playable, EntryError>),
 }
 
-/// A script, and its board unless that is the shared one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A script, and what it is played on.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Playable {
-    pub layout: Option<Layout>,
+    pub start: Start,
     pub script: Script,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Start {
+    /// The board of the [`Scorer`].
+    Shared,
+    Board(Layout),
+    Level(Level),
 }
 
 impl From<Game> for Playable {
     fn from(game: Game) -> Self {
-        Self { layout: Some(game.layout), script: game.script }
+        Self { start: Start::Board(game.layout), script: game.script }
     }
 }
 
 impl From<Script> for Playable {
     fn from(script: Script) -> Self {
-        Self { layout: None, script }
+        Self { start: Start::Shared, script }
     }
 }
 
@@ -85,8 +93,13 @@ impl Entry<'_> {
     pub fn weight(&self) -> usize {
         16 + match self {
             Self::Text(bytes) | Self::Actions(bytes) => bytes.len() / 4,
-            Self::Read(Ok(Playable { layout, script })) => {
-                layout.as_ref().map_or(0, |layout| layout.apples().len()) + script.turns().len()
+            Self::Read(Ok(Playable { start, script })) => {
+                let apples = match start {
+                    Start::Shared => 0,
+                    Start::Board(layout) => layout.apples().len(),
+                    Start::Level(level) => level.config.apples.count() as usize,
+                };
+                apples + script.turns().len()
             }
             Self::Read(Err(_)) => 0,
         }
@@ -94,7 +107,7 @@ impl Entry<'_> {
 }
 
 /// The index of an entry, and the score of one of its games or why it has none.
-pub type Verdict = (usize, Result<Score, EntryError>);
+pub type Verdict<T = Score> = (usize, Result<T, EntryError>);
 
 /// What the entries of one job share.
 #[derive(Clone, Debug, Default)]
@@ -112,8 +125,10 @@ impl Scorer {
         let mut verdicts = Vec::with_capacity(entries.size_hint().0);
         let boardless = || EntryError::Other("a script needs a board, and none was given".into());
         Referee::with(self.board.as_ref(), |referee| {
-            let mut score = |Playable { layout, script }| {
-                referee.score(layout.as_ref(), &script).ok_or_else(boardless)
+            let mut score = |Playable { start, script }| match start {
+                Start::Shared => referee.score(None, &script).ok_or_else(boardless),
+                Start::Board(layout) => referee.score(Some(&layout), &script).ok_or_else(boardless),
+                Start::Level(level) => Ok(level.score(&script)),
             };
             for (index, entry) in entries {
                 self.read(entry, |read| verdicts.push((index, read.and_then(&mut score))));
@@ -122,7 +137,7 @@ impl Scorer {
         verdicts
     }
 
-    fn read(&self, entry: Entry, mut each: impl FnMut(Result<Playable, EntryError>)) {
+    pub(crate) fn read(&self, entry: Entry, mut each: impl FnMut(Result<Playable, EntryError>)) {
         match entry {
             Entry::Text(text) if self.board.is_none() => {
                 GameReader::new(&*text, self.notation).for_each(|game| each(playable(game)));
@@ -142,12 +157,12 @@ impl Scorer {
     ///
     /// # Errors
     /// The first error of `judge` or `sink`. A bad entry is a verdict, and no error.
-    pub fn score_all<'a, E: Send>(
+    pub fn score_all<'a, T: Send, E: Send>(
         &self,
         threads: usize,
         entries: impl Iterator<Item = Entry<'a>> + Send,
-        judge: impl Fn(Vec<Entry>) -> Result<Vec<Verdict>, E> + Sync,
-        mut sink: impl FnMut(Vec<Verdict>) -> Result<(), E>,
+        judge: impl Fn(Vec<Entry>) -> Result<Vec<(usize, T)>, E> + Sync,
+        mut sink: impl FnMut(Vec<(usize, T)>) -> Result<(), E>,
     ) -> Result<(), E> {
         let split = entries.enumerate().flat_map(|(index, entry)| {
             let (games, whole) = match entry {
@@ -163,7 +178,7 @@ impl Scorer {
                 .chain(whole)
                 .map(move |entry| Some((index, entry)))
         });
-        let work = |batch: Vec<(usize, Entry)>| -> Result<Vec<Verdict>, E> {
+        let work = |batch: Vec<(usize, Entry)>| -> Result<Vec<(usize, T)>, E> {
             let (indices, entries): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
             Ok(judge(entries)?
                 .into_iter()

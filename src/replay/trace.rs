@@ -9,6 +9,8 @@ use crate::render::{Place, Scene, Text};
 /// Of a larger board, only this many rows and columns around the head are drawn.
 const DRAWN_MAX_PLACES: u16 = 40;
 
+/// # Errors
+/// If `out` cannot be written to.
 pub fn write(mut playback: impl Playback, mut out: impl Write) -> io::Result<()> {
     writeln!(out, "{}", drawing(playback.scene()))?;
     let mut heading = playback.scene().board.heading();

@@ -2,8 +2,8 @@
 
 use gif::{DisposalMethod, Encoder, EncodingError, Frame, Repeat};
 
-use super::{Pace, Playback};
-use crate::cli::Failure;
+use super::Playback;
+use crate::env::{Error, within};
 use crate::render::{Picture, Place, Scene};
 
 /// The most frames after the first.
@@ -12,13 +12,36 @@ const FRAMES_MAX: u64 = 5_000;
 const COUNTED_MAX_SECONDS: u64 = 10_000_000;
 const LAST_FRAME_CENTISECONDS: u16 = 200;
 
-pub fn encode(playback: impl Playback, pace: Pace) -> Result<Vec<u8>, Failure> {
-    let seconds = checked_seconds(playback.clone(), pace.every.into())?;
-    frames(playback, pace, seconds.div_ceil(pace.every.into()))
-        .map_err(|error| Failure::Message(format!("cannot make the GIF: {error}")))
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    fps: u16,
+    every: u32,
 }
 
-fn checked_seconds(mut playback: impl Playback, every: u64) -> Result<u64, Failure> {
+impl Pace {
+    /// Frames a second, and seconds of the game a frame.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if one is out of range.
+    pub fn new(fps: i64, every: i64) -> Result<Self, Error> {
+        Ok(Self { fps: within("fps", fps, 1..=50)?, every: within("every", every, 1..=1_000_000)? })
+    }
+}
+
+/// The fewest seconds a frame with which a game of this length fits in a GIF.
+pub fn fitting_every(seconds: u64) -> u64 {
+    seconds.div_ceil(FRAMES_MAX).max(1)
+}
+
+/// # Errors
+/// [`Error::Invalid`] if the game is too long for this pace.
+pub fn encode(playback: impl Playback, pace: Pace) -> Result<Vec<u8>, Error> {
+    let seconds = checked_seconds(playback.clone(), pace.every.into())?;
+    frames(playback, pace, seconds.div_ceil(pace.every.into()))
+        .map_err(|error| Error::Invalid(format!("cannot make the GIF: {error}")))
+}
+
+fn checked_seconds(mut playback: impl Playback, every: u64) -> Result<u64, Error> {
     let allowed = FRAMES_MAX * every;
     let counted_max = allowed.max(COUNTED_MAX_SECONDS);
     let seconds = (0..=counted_max).map_while(|_| playback.advance()).count() as u64;
@@ -28,9 +51,9 @@ fn checked_seconds(mut playback: impl Playback, every: u64) -> Result<u64, Failu
     let (lasts, needed) = if seconds > counted_max {
         (format!("over {counted_max}"), format!("--every above {}", counted_max / FRAMES_MAX))
     } else {
-        (seconds.to_string(), format!("--every {}", seconds.div_ceil(FRAMES_MAX)))
+        (seconds.to_string(), format!("--every {}", fitting_every(seconds)))
     };
-    Err(Failure::Message(format!(
+    Err(Error::Invalid(format!(
         "the game lasts {lasts} seconds, and a GIF shows at most {FRAMES_MAX} of them; \
          speed it up with {needed}, or use --trace"
     )))
