@@ -34,6 +34,8 @@ static RELATIVE: Spellings = Spellings {
 
 /// These may stand between moves, beside spaces and commas. The last makes an arrow an emoji.
 const SEPARATORS: [&str; 4] = ["->", "-", ";", "\u{fe0f}"];
+/// Between two letters or words, one of these is no move, and only leads to the next.
+const LEADS_TO: [char; 3] = ['→', '⇒', '>'];
 const TIMES_SIGNS: [char; 4] = ['x', 'X', '×', '*'];
 
 const fn by_letter(letters: &[u8]) -> [u8; 256] {
@@ -60,6 +62,7 @@ pub(super) fn moves(
         repeatable: None,
         uses_arrows: None,
         without_count: 0,
+        awaits_move: false,
     };
     let (mut previous_end, mut bare_count) = (lexer.end, None);
     while count.map_or_else(|| lexer.has_word(), |count| reader.list.count() < count) {
@@ -93,7 +96,7 @@ pub(super) fn moves(
         Some(number) if reader.without_count > 0 => {
             Err(number.fault("a count after every move, or this one joined to its move, as in R3"))
         }
-        _ if reader.list.count() == 0 => Err(lexer.fault(reader.wanted())),
+        _ if reader.list.count() == 0 || reader.awaits_move => Err(lexer.fault(reader.wanted())),
         _ => Ok(reader.list.finish()),
     }
 }
@@ -122,6 +125,8 @@ struct MoveReader {
     repeatable: Option<u8>,
     uses_arrows: Option<bool>,
     without_count: usize,
+    /// Whether the last thing read was one of [`LEADS_TO`].
+    awaits_move: bool,
 }
 
 impl MoveReader {
@@ -140,6 +145,12 @@ impl MoveReader {
             } else if !digits.is_empty() {
                 self.repeat(digits)?;
                 after_digits
+            } else if let Some(rest) = word.strip_prefix(LEADS_TO)
+                && self.uses_arrows == Some(false)
+                && !self.awaits_move
+            {
+                (self.awaits_move, self.repeatable) = (true, None);
+                rest
             } else if let Some(action) = self.spellings.of_arrow(first) {
                 self.add(std::iter::once(action), true)?;
                 &word[first.len_utf8()..]
@@ -172,12 +183,11 @@ impl MoveReader {
         actions: impl ExactSizeIterator<Item = u8> + DoubleEndedIterator + Clone,
         are_arrows: bool,
     ) -> Result<(), String> {
-        // In `U → L`, the arrow may be a move or only lead to the next.
         if *self.uses_arrows.get_or_insert(are_arrows) != are_arrows {
             return Err("only arrows, or no arrows: between other moves they are ambiguous".into());
         }
         self.check_room(actions.len())?;
-        self.repeatable = actions.clone().next_back();
+        (self.repeatable, self.awaits_move) = (actions.clone().next_back(), false);
         self.without_count += actions.len();
         self.list.extend(actions);
         Ok(())
