@@ -1,8 +1,8 @@
 //! A reinforcement-learning environment for Dummy, the snake game of Baekjoon problem 3190.
 //!
 //! Each module uses only those before it: [`platform`], [`parallel`], [`game`], [`script`],
-//! [`render`], [`env`](mod@env), [`agents`], [`run`], [`scoring`], [`replay`], `wire`, then
-//! `client` and `server`, which do not use each other, and `cli`.
+//! [`render`], [`env`](mod@env), [`agents`], [`run`], [`scoring`], [`replay`], [`tasks`], `wire`,
+//! then `client` and `server`, which do not use each other, and `cli`.
 //!
 //! The Cargo features `client`, `server` and `cli` are on by default. Without them, the crate is
 //! the engine alone, with no network or terminal libraries.
@@ -25,6 +25,7 @@ pub mod scoring;
 pub mod script;
 #[cfg(feature = "server")]
 pub mod server;
+pub mod tasks;
 #[cfg(any(feature = "client", feature = "server"))]
 pub mod wire;
 

@@ -2,6 +2,8 @@
 
 mod board;
 mod failure;
+mod files;
+mod grade;
 mod input;
 mod output;
 mod remote;
@@ -10,6 +12,7 @@ mod run;
 mod score;
 mod serve;
 mod solve;
+mod tasks;
 mod telemetry;
 mod usage;
 
@@ -46,6 +49,8 @@ enum Command {
     Solve(solve::Arguments),
     Replay(replay::Arguments),
     Board(board::Arguments),
+    Tasks(tasks::Arguments),
+    Grade(grade::Arguments),
 }
 
 /// Runs the command, and gives its exit status: 0 done, 1 bad input or a failure, 2 bad usage.
@@ -61,6 +66,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Solve(arguments) => solve::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Board(arguments) => board::run(arguments),
+        Command::Tasks(arguments) => tasks::run(arguments),
+        Command::Grade(arguments) => grade::run(arguments),
     };
     done.map_or_else(Failure::report, |()| 0)
 }

@@ -1,3 +1,6 @@
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
 use serde::Serialize;
 
 use super::Tally;
@@ -62,8 +65,54 @@ impl Statistics {
     }
 }
 
+/// The mean of answers to some questions. Answers to one question are alike, so among several
+/// questions each counts as one draw.
+#[derive(Debug, Default)]
+pub(crate) struct ClusteredMean {
+    /// How many values each question has, and their sum.
+    by_question: BTreeMap<Fingerprint, (u64, f64)>,
+    squares: f64,
+}
+
+/// Stands for a value of any size.
+pub type Fingerprint = [u64; 2];
+
+pub(crate) fn fingerprint(value: impl Hash) -> Fingerprint {
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    [0_u8, 1].map(|half| hasher.hash_one((half, &value)))
+}
+
+impl ClusteredMean {
+    pub fn add(&mut self, question: Fingerprint, value: f64) {
+        let (count, sum) = self.by_question.entry(question).or_default();
+        (*count, *sum) = (*count + 1, *sum + value);
+        self.squares += value * value;
+    }
+
+    pub fn count(&self) -> u64 {
+        self.by_question.values().map(|(count, _)| count).sum()
+    }
+
+    pub fn mean(&self) -> Option<f64> {
+        let sum: f64 = self.by_question.values().map(|(_, sum)| sum).sum();
+        (self.count() > 0).then(|| sum / self.count() as f64)
+    }
+
+    /// Half the width of the mean's 95% confidence interval.
+    pub fn ci95(&self) -> Option<f64> {
+        let (questions, mean, count) = (self.by_question.values(), self.mean()?, self.count());
+        let square = |&(count, sum): &(u64, f64)| (sum - mean * count as f64).powi(2);
+        let (draws, squares) = match questions.len() {
+            1 => (count, (self.squares - mean * mean * count as f64).max(0.0)),
+            draws => (draws as u64, questions.map(square).sum()),
+        };
+        let error = || (squares * draws as f64 / (draws - 1) as f64).sqrt() / count as f64;
+        (draws > 1).then(|| student_t_975(draws - 1) * error())
+    }
+}
+
 /// The 97.5% point of Student's t to four figures: a short table, and then its series in 1/ν.
-pub(crate) fn student_t_975(degrees: u64) -> f64 {
+fn student_t_975(degrees: u64) -> f64 {
     const FIRST: [f64; 5] = [12.706, 4.303, 3.182, 2.776, 2.571];
     const SERIES: [f64; 5] = [1.959_964, 2.372_271, 2.822_499, 2.555_850, 1.589_534];
     let series = || SERIES.iter().rfold(0.0, |sum, term| sum / degrees as f64 + term);

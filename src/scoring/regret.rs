@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -12,10 +11,8 @@ use super::{Entry, Judge, Playable, Scorer, Start, Verdict};
 use crate::agents::solver;
 use crate::env::Error;
 use crate::game::Layout;
+use crate::run::{Fingerprint, fingerprint};
 use crate::script::Score;
-
-/// Stands for a board, whatever the order of its apples, in 16 bytes however many it has.
-pub(super) type BoardKey = [u64; 2];
 
 /// All of it is `None` where apples respawn, which the solver does not cover.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -27,7 +24,7 @@ pub struct Regret {
     /// `cleared_at` minus `shortest`, if the written moves cleared the board.
     pub regret: Option<i64>,
     #[serde(skip)]
-    pub(super) board: BoardKey,
+    pub(super) board: Fingerprint,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -63,7 +60,7 @@ impl Scored {
 /// The solver's results for the boards of one job. Each distinct board is solved once.
 pub struct Optima {
     time_limit: Duration,
-    known: Mutex<HashMap<BoardKey, (u32, bool)>>,
+    known: Mutex<HashMap<Fingerprint, (u32, bool)>>,
 }
 
 impl Optima {
@@ -130,7 +127,7 @@ impl Optima {
             );
         }
         known.extend(solved);
-        let optimum = |board: BoardKey| {
+        let optimum = |board: Fingerprint| {
             let (shortest, proved) = known.get(&board).copied().unzip();
             Regret { shortest, proved, regret: None, board }
         };
@@ -138,9 +135,9 @@ impl Optima {
     }
 }
 
-fn key(layout: &Layout) -> BoardKey {
+/// The same whatever the order of the apples.
+fn key(layout: &Layout) -> Fingerprint {
     let mut apples = layout.apples().to_vec();
     apples.sort_unstable();
-    let hasher = BuildHasherDefault::<DefaultHasher>::default();
-    [0_u8, 1].map(|half| hasher.hash_one((half, layout.size(), &apples)))
+    fingerprint((layout.size(), apples))
 }

@@ -6,6 +6,7 @@ use super::lexer::Lexer;
 use super::parser::parse_uncounted;
 use super::wrapping::is_fence;
 use super::{Notation, ParseError, Position, Script, parse_script};
+use crate::game::Heading;
 
 const EACH_HINT: &str = "pass --lines each if every line is a script";
 
@@ -58,18 +59,19 @@ pub fn parse_scripts(
 
 /// A count before the moves, or a single move on each line, shows that the lines are one script.
 fn parse_unambiguous(text: &[u8], notation: Notation) -> Result<Script, ParseError> {
-    let (script, uncounted) = parse_uncounted(text, notation).map_err(|mut error| {
-        let is_script = |(_, line): &(Position, &[u8])| parse_script(line, notation).is_ok();
-        let is_crowded = |(_, line): (Position, &[u8])| {
-            parse_uncounted(line, notation)
-                .is_ok_and(|(script, moves)| moves.unwrap_or(2 * script.turns().len()) > 1)
-        };
-        let mut first_lines = script_lines(text).take(2).filter(is_script);
-        if first_lines.next().is_some_and(is_crowded) && first_lines.next().is_some() {
-            error.expected += &format!("; {EACH_HINT}");
-        }
-        error
-    })?;
+    let (script, uncounted) =
+        parse_uncounted(text, notation, Heading::START).map_err(|mut error| {
+            let is_script = |(_, line): &(Position, &[u8])| parse_script(line, notation).is_ok();
+            let is_crowded = |(_, line): (Position, &[u8])| {
+                parse_uncounted(line, notation, Heading::START)
+                    .is_ok_and(|(script, moves)| moves.unwrap_or(2 * script.turns().len()) > 1)
+            };
+            let mut first_lines = script_lines(text).take(2).filter(is_script);
+            if first_lines.next().is_some_and(is_crowded) && first_lines.next().is_some() {
+                error.expected += &format!("; {EACH_HINT}");
+            }
+            error
+        })?;
     let has_line_ends = |text: &[u8]| text.iter().any(|byte| !(b' '..=b'~').contains(byte));
     if let Some(moves) = uncounted
         && has_line_ends(text.trim_ascii())

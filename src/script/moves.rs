@@ -12,9 +12,9 @@ pub(super) struct MoveList {
 }
 
 impl MoveList {
-    pub fn new(notation: Notation) -> Self {
+    pub fn new(notation: Notation, heading: Heading) -> Self {
         let is_absolute = notation == Notation::Absolute;
-        Self { is_absolute, turns: Vec::new(), heading: Heading::START, count: 0 }
+        Self { is_absolute, turns: Vec::new(), heading, count: 0 }
     }
 
     pub fn count(&self) -> usize {
@@ -67,17 +67,24 @@ impl Script {
             let word = |turn: &TimedTurn| format!("{} {}", turn.after, turn.letter());
             return self.turns.iter().map(word).collect();
         }
+        let is_absolute = notation == Notation::Absolute;
+        let letter = |(turn, heading): (Turn, Heading)| {
+            char::from(if is_absolute { heading.letter() } else { b"SLR"[turn as usize] })
+        };
+        let word = String::from_iter(self.each_move(Heading::START).map(letter));
+        Vec::from_iter((!word.is_empty()).then_some(word))
+    }
+
+    /// The turn and the new heading of each written move, or of each move up to the last turn.
+    pub fn each_move(&self, mut heading: Heading) -> impl Iterator<Item = (Turn, Heading)> {
         let count = self.moves.or(self.turns.last().map(|last| last.after.saturating_add(1)));
-        let (mut turns, mut heading) = (self.turns.iter().peekable(), Heading::START);
-        let letter = |time| {
+        let mut turns = self.turns.iter().peekable();
+        (0..count.unwrap_or(0)).map(move |time| {
             let turn =
                 turns.next_if(|due| due.after == time).map_or(Turn::Straight, |due| due.turn);
             heading = heading.turned(turn);
-            let is_absolute = notation == Notation::Absolute;
-            char::from(if is_absolute { heading.letter() } else { b"SLR"[turn as usize] })
-        };
-        let word = String::from_iter((0..count.unwrap_or(0)).map(letter));
-        Vec::from_iter((!word.is_empty()).then_some(word))
+            (turn, heading)
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use super::lexer::Lexer;
 use super::spelling::moves;
 use super::wrapping::{Unwrapped, unwrap};
 use super::{Game, Script, ScriptError, TURNS_MAX, turn_of_letter};
-use crate::game::{Cell, Layout, LayoutError, SIZE_MAX, SIZE_MIN};
+use crate::game::{Cell, Heading, Layout, LayoutError, SIZE_MAX, SIZE_MIN};
 
 /// How a script is written. `D` is a right turn in one and down in another, so it is never guessed.
 #[derive(
@@ -45,7 +45,7 @@ pub fn parse_board(text: &[u8]) -> Result<Layout, ParseError> {
     whole(text, "the board", |lexer| {
         let layout = layout(lexer)?;
         if lexer.has_word() {
-            counted_script(lexer, Notation::Turns, Some(&layout))?;
+            counted_script(lexer, Notation::Turns, Heading::START, Some(&layout))?;
         }
         Ok(layout)
     })
@@ -76,17 +76,26 @@ pub fn parse_boards(text: &[u8]) -> Result<Vec<Layout>, ParseError> {
 /// # Errors
 /// The place and the cause, if the text is not one valid script.
 pub fn parse_script(text: &[u8], notation: Notation) -> Result<Script, ParseError> {
-    parse_uncounted(text, notation).map(|(script, _)| script)
+    parse_uncounted(text, notation, Heading::START).map(|(script, _)| script)
+}
+
+/// The same for absolute moves that go on with a game, whose snake has this heading.
+///
+/// # Errors
+/// As [`parse_script`].
+pub fn parse_next_moves(text: &[u8], heading: Heading) -> Result<Script, ParseError> {
+    parse_uncounted(text, Notation::Absolute, heading).map(|(script, _)| script)
 }
 
 /// The same, with the number of turns or moves if nothing shows where the script ends.
 pub(super) fn parse_uncounted(
     text: &[u8],
     notation: Notation,
+    heading: Heading,
 ) -> Result<(Script, Option<usize>), ParseError> {
-    let is_script = |word: &[u8]| script(&mut Lexer::new(word), notation, false).is_ok();
+    let is_script = |word: &[u8]| script(&mut Lexer::new(word), notation, heading, false).is_ok();
     let Unwrapped { text: bare, is_list } = unwrap(text, is_script);
-    let parsed = whole(&bare, "the script", |lexer| script(lexer, notation, is_list));
+    let parsed = whole(&bare, "the script", |lexer| script(lexer, notation, heading, is_list));
     parsed.map_err(|mut error| {
         if parse_game(text, notation).is_ok() {
             error.expected += "; this text is a whole game, so give no board with it";
@@ -98,6 +107,7 @@ pub(super) fn parse_uncounted(
 fn script(
     lexer: &mut Lexer,
     notation: Notation,
+    heading: Heading,
     is_list: bool,
 ) -> Result<(Script, Option<usize>), Fault> {
     let mut ahead = lexer.clone();
@@ -115,8 +125,10 @@ fn script(
         {
             turns(lexer, None)?
         }
-        (Some(_), _) if !is_list => return Ok((counted_script(lexer, notation, None)?, None)),
-        _ => moves(lexer, notation, None)?,
+        (Some(_), _) if !is_list => {
+            return Ok((counted_script(lexer, notation, heading, None)?, None));
+        }
+        _ => moves(lexer, notation, heading, None)?,
     };
     let count = script.written_moves().map_or(script.turns().len(), |moves| moves as usize);
     Ok((script, (!is_list).then_some(count)))
@@ -137,7 +149,7 @@ fn whole<T>(
 
 pub(super) fn game(lexer: &mut Lexer, notation: Notation) -> Result<Game, Fault> {
     let layout = layout(lexer)?;
-    let script = counted_script(lexer, notation, Some(&layout))?;
+    let script = counted_script(lexer, notation, Heading::START, Some(&layout))?;
     Ok(Game { layout, script })
 }
 
@@ -186,6 +198,7 @@ fn blame_apple(mut lexer: Lexer, index: usize, expected: &str) -> Fault {
 fn counted_script(
     lexer: &mut Lexer,
     notation: Notation,
+    heading: Heading,
     layout: Option<&Layout>,
 ) -> Result<Script, Fault> {
     let count = (lexer.number().filter(|&count| count <= TURNS_MAX as i64))
@@ -198,7 +211,7 @@ fn counted_script(
         refuse_grouped_digits(lexer)?;
         turns(lexer, Some(count))
     } else {
-        moves(lexer, notation, Some(count as usize))
+        moves(lexer, notation, heading, Some(count as usize))
     };
     script.map_err(|fault| false_count(at_count, notation, layout).unwrap_or(fault))
 }

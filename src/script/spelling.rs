@@ -4,6 +4,7 @@ use super::error::Fault;
 use super::lexer::Lexer;
 use super::moves::MoveList;
 use super::{Notation, Script, TURNS_MAX};
+use crate::game::Heading;
 
 /// The spellings of each action, in the order of the actions' numbers.
 struct Spellings {
@@ -52,12 +53,13 @@ const fn by_letter(letters: &[u8]) -> [u8; 256] {
 pub(super) fn moves(
     lexer: &mut Lexer,
     notation: Notation,
+    heading: Heading,
     count: Option<usize>,
 ) -> Result<Script, Fault> {
     let spellings = if notation == Notation::Absolute { &ABSOLUTE } else { &RELATIVE };
     let mut reader = MoveReader {
         spellings,
-        list: MoveList::new(notation),
+        list: MoveList::new(notation, heading),
         count_max: count.unwrap_or(TURNS_MAX),
         repeatable: None,
         uses_arrows: None,

@@ -101,7 +101,7 @@ impl Script {
         if let Some(index) = actions.iter().position(|&action| usize::from(action) >= count) {
             return Err(ScriptError::Action { index, action: actions[index], count });
         }
-        let mut list = MoveList::new(notation);
+        let mut list = MoveList::new(notation, Heading::START);
         list.extend(actions.iter().copied());
         Ok(list.finish())
     }

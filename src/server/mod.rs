@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
 
-pub use api::{Api, MetricsPage};
+pub use api::{Api, MetricsPage, WebSocket};
 pub use limits::{Limits, Peer};
 pub use net::{Access, AccessFlags, Listener};
 

@@ -31,9 +31,13 @@ impl Judging {
         })
     }
 
+    pub fn is_stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
+    }
+
     /// For the thread that waits for the others.
     pub fn check_interrupt(&self) -> Result<(), Error> {
         self.stopped.fetch_or(interrupted(), Relaxed);
-        if self.stopped.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+        if self.is_stopped() { Err(Error::Interrupted) } else { Ok(()) }
     }
 }

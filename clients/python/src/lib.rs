@@ -17,6 +17,7 @@ mod run;
 mod score;
 mod solve;
 mod target;
+mod tasks;
 
 /// Arrays are used again by their reference counts, which is sound only under the GIL.
 #[pyo3::pymodule(gil_used = true)]
@@ -46,6 +47,8 @@ mod native {
     use crate::solve::{board, solve};
     #[pymodule_export]
     use crate::target::check_server;
+    #[pymodule_export]
+    use crate::tasks::{grade, make_tasks};
 
     /// The lists of names that Python takes from the engine, or is tested against.
     #[pymodule_init]

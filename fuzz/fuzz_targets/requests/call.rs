@@ -41,7 +41,8 @@ impl Call {
     }
 
     async fn start(api: &Api, path: &str, body: Body) -> Self {
-        let request = http::Request::post(path).header("content-type", "application/grpc");
+        let request = http::Request::post(path).version(http::Version::HTTP_2);
+        let request = request.header("content-type", "application/grpc");
         let response = api.answer(request.body(body).unwrap(), api.peer()).await;
         let status = Status::from_header_map(response.headers());
         Self { requests: None, replies: response.into_body(), unread: BytesMut::new(), status }

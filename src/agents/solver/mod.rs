@@ -119,10 +119,42 @@ pub fn solve(
     time_limit: Duration,
     mut interrupted: impl FnMut() -> bool,
 ) -> Result<Solution, Error> {
-    let mut clock = Clock::new(time_limit, &mut interrupted);
+    search(layout, usize::MAX, Clock::new(time_limit, &mut interrupted))
+}
+
+/// How long [`prove`] searches. That is counted and not timed, so it is the same on every machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Some milliseconds, which is enough for most small boards.
+    Quick = 1 << 3,
+    /// About a minute.
+    Full = 1 << 14,
+}
+
+impl Effort {
+    /// What such a search may hold, on a board of up to 64×64 with up to 16 apples.
+    pub fn memory_bytes(self) -> u64 {
+        if self == Self::Quick { 16 << 20 } else { MEMORY_MAX_BYTES }
+    }
+}
+
+/// The fewest steps that clear a board, if this effort proves them.
+///
+/// # Errors
+/// As [`solve`].
+pub fn prove(
+    layout: &Layout,
+    effort: Effort,
+    mut interrupted: impl FnMut() -> bool,
+) -> Result<Option<u32>, Error> {
+    let best = search(layout, effort as usize, Clock::new(Duration::MAX, &mut interrupted))?;
+    Ok(best.is_shortest().then(|| best.steps()))
+}
+
+fn search(layout: &Layout, effort_max: usize, mut clock: Clock) -> Result<Solution, Error> {
     let lower_bound = distance::plain_bound(Cell::START, layout.apples().iter().copied());
     let mut best = Solution { moves: sweep::sweep(layout), lower_bound };
-    match improve(layout, &mut best, &mut clock) {
+    match improve(layout, &mut best, effort_max, &mut clock) {
         Ok(()) | Err(Stop::TimeUp) => Ok(best),
         Err(Stop::Interrupted) => Err(Error::Interrupted),
     }
@@ -130,7 +162,12 @@ pub fn solve(
 
 /// Works on the script and on the bound in turn, with twice the effort in each round. Effort is
 /// counted and not timed, so a proved answer is the same on every machine.
-fn improve(layout: &Layout, best: &mut Solution, clock: &mut Clock) -> Result<(), Stop> {
+fn improve(
+    layout: &Layout,
+    best: &mut Solution,
+    effort_max: usize,
+    clock: &mut Clock,
+) -> Result<(), Stop> {
     if best.is_shortest() || layout.apples().len() > APPLES_MAX {
         return Ok(());
     }
@@ -151,7 +188,7 @@ fn improve(layout: &Layout, best: &mut Solution, clock: &mut Clock) -> Result<()
             let exact = exact.get_or_insert_with(|| Exact::new(layout, tree.clone()));
             exact.deepen(best, effort, clock)?;
         }
-        if best.is_shortest() {
+        if best.is_shortest() || effort >= effort_max {
             return Ok(());
         }
         effort = (2 * effort).min(1 << 24);

@@ -1,10 +1,9 @@
 //! Tells the formats apart by the start of a file.
 
 use std::io::{self, Read};
-use std::path::Path;
 
-use super::json;
 use super::table::Header;
+use super::{Answers, Source, json};
 use crate::scoring::Scorer;
 use crate::script::{self, Position};
 
@@ -36,9 +35,9 @@ pub enum Format {
 
 /// Reads only as much as shows the format, since a program on stdin may wait for an answer.
 /// It also says whether the text ends there.
-pub fn read_head(
+pub(super) fn read_head(
     text: &mut impl Read,
-    path: &Path,
+    source: &Source,
     scorer: &Scorer,
 ) -> io::Result<(Vec<u8>, bool, Format)> {
     let (mut head, mut chunk) = (Vec::new(), [0; 4096]);
@@ -49,7 +48,7 @@ pub fn read_head(
         };
         head.extend(&chunk[..count]);
         let is_all = count == 0 || head.len() >= HEAD_MAX_BYTES;
-        if let Some(format) = detect(&head, is_all, path, scorer).map_err(io::Error::other)? {
+        if let Some(format) = detect(&head, is_all, source, scorer).map_err(io::Error::other)? {
             return Ok((head, count == 0, format));
         }
     }
@@ -58,12 +57,13 @@ pub fn read_head(
 fn detect(
     head: &[u8],
     is_all: bool,
-    path: &Path,
+    source: &Source,
     scorer: &Scorer,
 ) -> Result<Option<Format>, String> {
     if let Some((_, kind)) = FOREIGN.iter().find(|(start, _)| head.starts_with(start)) {
         return Err(format!("the file is {kind}"));
     }
+    let Source { path, answers, .. } = source;
     let is_named = |endings: [&str; 2]| {
         path.extension().is_some_and(|own| endings.iter().any(|end| own.eq_ignore_ascii_case(end)))
     };
@@ -84,10 +84,12 @@ fn detect(
     // The first of the best, so that a title such as "Game" loses to the header below it.
     let best = headers.min_by_key(|(header, ..)| std::cmp::Reverse(header.rank()));
     let is_decided = is_all || lines.iter().filter(is_game).nth(1).is_some();
-    if let Some((header, body, line)) = best.filter(|(header, ..)| header.has_moves() || is_decided)
+    if let Some((header, body, line)) =
+        best.filter(|(header, ..)| header.has(*answers) || is_decided)
     {
         let number = Position::START.after(&head[..body - line.len()]).line;
-        let header = header.checked().map_err(|problem| format!("line {number}: {problem}"))?;
+        let header =
+            header.checked(*answers).map_err(|problem| format!("line {number}: {problem}"))?;
         return Ok(Some(Format::Table { header, body }));
     }
     // The second line counts too, so that a bad first line does not lose the others.
@@ -102,6 +104,11 @@ fn detect(
         return Ok(Some(Format::JsonArray));
     }
     match lines.first() {
+        None if *answers == Answers::Replies => Ok(Some(Format::JsonLines)),
+        Some((_, line)) if *answers == Answers::Replies => Err(format!(
+            "found `{}`, expected a JSON object, or a header that has a column `reply`",
+            script::excerpt(line.trim_ascii())
+        )),
         Some(first) if is_named(["csv", "tsv"]) && !is_game(&first) => Err(format!(
             "found `{}`, expected a header that has a column `script`, `turns` or `game`",
             script::excerpt(first.1.trim_ascii())

@@ -28,6 +28,16 @@ pub use value::Value;
 /// The path that stands for standard input.
 pub const STDIN: &str = "-";
 
+/// The field that holds a language model's reply.
+pub const REPLY: &str = "reply";
+
+/// What the rows of a file are read for.
+#[derive(Clone, Copy, PartialEq)]
+enum Answers {
+    Moves,
+    Replies,
+}
+
 /// Where a result came from, and what its row had beside the game.
 pub struct Origin<'a> {
     pub file: &'a Path,
@@ -51,6 +61,7 @@ struct Source {
     /// Set for a table, whose rows would otherwise be JSON.
     header: Option<Header>,
     has_rows: bool,
+    answers: Answers,
 }
 
 enum Content {
@@ -90,6 +101,21 @@ impl Item {
         }
     }
 
+    /// For the items of [`reply_items`]: all fields of the row as extra ones, and what is wrong with it.
+    pub fn fields(&self, reader: &mut RowReader) -> (Origin<'_>, Option<String>) {
+        let Self { source, game, content } = self;
+        let origin =
+            Origin { file: &source.path, game: *game, line: None, id: None, extra: vec![] };
+        match content {
+            Content::Row(start, text) => {
+                let (id, extra, problem) = source.row(*start, text, reader).into_fields();
+                (Origin { line: Some(start.line), id, extra, ..origin }, problem)
+            }
+            Content::Entry(Entry::Read(Err(error))) => (origin, Some(error.to_string())),
+            _ => unreachable!("a file of replies has only rows"),
+        }
+    }
+
     /// Whether its file is made of rows, which may have extra fields.
     pub fn is_among_rows(&self) -> bool {
         self.source.has_rows
@@ -122,7 +148,9 @@ impl Source {
             Some(header) => header.fill(&mut row, text),
             None => json::fill(&mut row, start, text, &mut reader.names),
         }
-        row.set_aside_unused();
+        if self.answers == Answers::Moves {
+            row.set_aside_unused();
+        }
         row
     }
 }
@@ -143,7 +171,23 @@ pub fn items(
     saved: io::Result<Box<dyn Read + Send>>,
     scorer: &Scorer,
 ) -> impl Iterator<Item = Option<Item>> + Send + use<> {
-    let mut source = Source { path, header: None, has_rows: false };
+    read(Source { path, header: None, has_rows: false, answers: Answers::Moves }, saved, scorer)
+}
+
+/// The same for a file whose rows each have a [`REPLY`].
+pub fn reply_items(
+    path: PathBuf,
+    saved: io::Result<Box<dyn Read + Send>>,
+) -> impl Iterator<Item = Option<Item>> + Send {
+    let source = Source { path, header: None, has_rows: true, answers: Answers::Replies };
+    read(source, saved, &Scorer::default())
+}
+
+fn read(
+    mut source: Source,
+    saved: io::Result<Box<dyn Read + Send>>,
+    scorer: &Scorer,
+) -> impl Iterator<Item = Option<Item>> + Send + use<> {
     let contents = saved.map_err(ReadError::Io).and_then(|saved| open(&mut source, saved, scorer));
     let mut contents = contents.unwrap_or_else(|error| Box::new(iter::once(Some(error.into()))));
     let (source, mut game) = (Arc::new(source), 0);
@@ -170,7 +214,7 @@ fn open(
     scorer: &Scorer,
 ) -> Result<Contents, ReadError> {
     let mut rest = script::decoded(saved);
-    let (head, ended, format) = format::read_head(&mut rest, &source.path, scorer)?;
+    let (head, ended, format) = format::read_head(&mut rest, source, scorer)?;
     // A terminal that has had its Ctrl-D must not be read again.
     let rest = rest.take(if ended { 0 } else { u64::MAX });
     source.has_rows = !matches!(format, Format::Text);

@@ -15,7 +15,7 @@ use crate::game::Layout;
 use crate::scoring::{Level, Playable, Scorer, Start};
 use crate::script::{self, Notation, Position, Script, printable};
 
-type Extra<'a> = Vec<(Cow<'a, str>, Value<'a>)>;
+pub type Extra<'a> = Vec<(Cow<'a, str>, Value<'a>)>;
 
 pub struct Row<'a> {
     line: u64,
@@ -39,7 +39,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn add_extra(&mut self, name: Cow<'a, str>, value: Value<'a>) {
-        self.extra.extend((!value.is_absent()).then_some((name, value)));
+        self.extra.push((name, value));
     }
 
     pub fn refuse(&mut self, problem: impl Display) {
@@ -72,7 +72,16 @@ impl<'a> Row<'a> {
 
     /// The id, and the fields that we do not use.
     pub fn into_labels(mut self) -> (Option<Value<'a>>, Extra<'a>) {
+        self.extra.retain(|(_, value)| !value.is_absent());
         (self.fields[Field::Id as usize].take(), self.extra)
+    }
+
+    /// The id, every other field, and the first thing that is wrong.
+    pub fn into_fields(mut self) -> (Option<Value<'a>>, Extra<'a>, Option<String>) {
+        let id = self.fields[Field::Id as usize].take();
+        let ours = Field::VARIANTS.iter().zip(self.fields);
+        self.extra.extend(ours.filter_map(|(field, value)| Some((field.name().into(), value?))));
+        (id, self.extra, self.problem)
     }
 
     fn get(&self, field: Field) -> Option<&Value<'a>> {

@@ -6,10 +6,10 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::Value;
 use super::field::{Field, check_extra};
 use super::pieces::{Boundary, Piece, line_end};
 use super::row::Row;
+use super::{Answers, REPLY, Value};
 use crate::script::{TEXT_MAX_BYTES, excerpt};
 
 const DELIMITERS: [u8; 3] = *b",;\t";
@@ -44,15 +44,19 @@ impl Header {
 
     /// Higher for a line that is more likely the header.
     pub fn rank(&self) -> (bool, usize, usize) {
-        (self.has_moves(), self.fields().count(), self.columns.len())
+        (self.has(Answers::Moves), self.fields().count(), self.columns.len())
     }
 
-    pub fn has_moves(&self) -> bool {
-        self.fields().any(|field| matches!(field, Field::Script | Field::Turns | Field::Game))
+    pub(super) fn has(&self, answers: Answers) -> bool {
+        let is_moves = |field| matches!(field, Field::Script | Field::Turns | Field::Game);
+        match answers {
+            Answers::Moves => self.fields().any(is_moves),
+            Answers::Replies => self.extra_names().any(|name| name.eq_ignore_ascii_case(REPLY)),
+        }
     }
 
     /// Refuses what would be wrong in every row.
-    pub fn checked(self) -> Result<Self, String> {
+    pub(super) fn checked(self, answers: Answers) -> Result<Self, String> {
         self.extra_names().try_for_each(check_extra)?;
         let mut seen = HashSet::new();
         let mut names =
@@ -60,14 +64,15 @@ impl Header {
         if let Some(name) = names.find(|name| !seen.insert(*name)) {
             return Err(format!("the header has `{}` twice", excerpt(name.as_bytes())));
         }
-        if !self.has_moves() {
-            return Err(
-                "the header has no column `script`, `turns` or `game`; name the column of \
-                        moves `script`, or write a run's rows with --with-moves"
-                    .into(),
-            );
+        match answers {
+            _ if self.has(answers) => Ok(self),
+            Answers::Moves => {
+                Err("the header has no column `script`, `turns` or `game`; name the \
+                 column of moves `script`, or write a run's rows with --with-moves"
+                    .into())
+            }
+            Answers::Replies => Err("the header has no column `reply`".into()),
         }
-        Ok(self)
     }
 
     pub fn extra_names(&self) -> impl Iterator<Item = &str> {

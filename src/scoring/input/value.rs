@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use bytes::Bytes;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
@@ -24,8 +25,11 @@ impl Value<'_> {
             Self::Json(json) => {
                 match json.get().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
                     Some(plain) if !plain.contains('\\') => plain.into(),
-                    Some(_) => serde_json::from_str::<String>(json.get())
-                        .map_or(json.get().into(), Cow::from),
+                    // As bytes, since a string would refuse half of a surrogate pair.
+                    Some(_) => serde_json::from_str::<Bytes>(json.get())
+                        .map_or(json.get().into(), |text| {
+                            String::from_utf8_lossy(&text).into_owned().into()
+                        }),
                     None => json.get().into(),
                 }
             }
@@ -48,14 +52,14 @@ impl Value<'_> {
         (is_plain && unsigned.len() <= EXACT_DIGITS_MAX).then_some(text)
     }
 
-    pub(super) fn is_absent(&self) -> bool {
+    pub(crate) fn is_absent(&self) -> bool {
         match self {
             Self::Json(json) => json.get() == "null",
             Self::Cell(text) => text.trim().is_empty(),
         }
     }
 
-    pub(super) fn integer(&self) -> Result<i64, String> {
+    pub(crate) fn integer(&self) -> Result<i64, String> {
         let text = self.text();
         let text = text.trim();
         let (whole, zeros) = text.split_once(['.', ',']).unwrap_or((text, ""));
@@ -76,7 +80,7 @@ impl Value<'_> {
         }
     }
 
-    pub(super) fn found(&self, expected: &str) -> String {
+    pub(crate) fn found(&self, expected: &str) -> String {
         format!("found `{}`, expected {expected}", excerpt(self.text().as_bytes()))
     }
 }

@@ -37,7 +37,10 @@ struct JsonOutcome<'a> {
     extra: &'a [(Cow<'a, str>, Value<'a>)],
 }
 
-fn as_object<S: Serializer>(extra: &[(Cow<str>, Value)], serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn as_object<S: Serializer>(
+    extra: &[(Cow<str>, Value)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_map(extra.iter().map(|(name, value)| (name, value)))
 }
 

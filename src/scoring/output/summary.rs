@@ -1,12 +1,10 @@
 //! Many outcomes in a few numbers.
 
-use std::collections::BTreeMap;
 use std::{fmt, io};
 
 use serde::Serialize;
 
-use crate::run::{Endings, student_t_975};
-use crate::scoring::regret::BoardKey;
+use crate::run::{ClusteredMean, Endings};
 use crate::scoring::{EntryError, Scored};
 
 /// All that a summary needs to know of some games.
@@ -19,9 +17,7 @@ pub struct Totals {
     apples: u64,
     optimal: u64,
     unproved: u64,
-    /// How many games have a regret, and its sum.
-    regrets_by_board: BTreeMap<BoardKey, (u64, i128)>,
-    squared_regrets: i128,
+    regrets: ClusteredMean,
 }
 
 /// The means are `None` if they are of no games.
@@ -59,13 +55,11 @@ impl Totals {
         self.seconds += u128::from(score.seconds);
         self.apples += u64::from(score.apples_eaten);
         if let Some(optimum) = regret
-            && let Some((regret, proved)) = optimum.regret.map(i128::from).zip(optimum.proved)
+            && let Some((regret, proved)) = optimum.regret.zip(optimum.proved)
         {
             self.optimal += u64::from(proved && regret == 0);
             self.unproved += u64::from(!proved);
-            let (count, sum) = self.regrets_by_board.entry(optimum.board).or_default();
-            (*count, *sum) = (*count + 1, *sum + regret);
-            self.squared_regrets += regret * regret;
+            self.regrets.add(optimum.board, regret as f64);
         }
     }
 
@@ -79,28 +73,13 @@ impl Totals {
             mean_seconds: mean(self.seconds as f64),
             mean_apples: mean(self.apples as f64),
             endings: self.endings.into(),
-            regret: with_regret.then(|| self.regret_summary()),
-        }
-    }
-
-    /// Answers on one board are alike, so among several boards each board counts as one draw.
-    fn regret_summary(&self) -> RegretSummary {
-        let boards = self.regrets_by_board.values();
-        let games: u64 = boards.clone().map(|(count, _)| count).sum();
-        let (count, sum) = (games as f64, boards.clone().map(|(_, sum)| sum).sum::<i128>() as f64);
-        let mean = sum / count;
-        let square = |&(count, sum): &(u64, i128)| (sum as f64 - mean * count as f64).powi(2);
-        let (draws, squares) = match boards.len() {
-            1 => (games, (self.squared_regrets as f64 - mean * sum).max(0.0)),
-            draws => (draws as u64, boards.map(square).sum()),
-        };
-        let error = || (squares * draws as f64 / (draws - 1) as f64).sqrt() / count;
-        RegretSummary {
-            regret_games: games,
-            optimal: self.optimal,
-            unproved: self.unproved,
-            mean_regret: (games > 0).then_some(mean),
-            regret_ci95: (draws > 1).then(|| student_t_975(draws - 1) * error()),
+            regret: with_regret.then(|| RegretSummary {
+                regret_games: self.regrets.count(),
+                optimal: self.optimal,
+                unproved: self.unproved,
+                mean_regret: self.regrets.mean(),
+                regret_ci95: self.regrets.ci95(),
+            }),
         }
     }
 }

@@ -1,101 +1,44 @@
-//! The protocols. Each call is admitted here, and then only translated to the core and back.
+//! The protocols. Each request is admitted here, and then only translated to the core and back.
 
 mod dm_env_rpc;
 mod grpc;
 mod metrics_page;
+mod openenv;
 mod rpc;
+mod web;
 
-use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http_body_util::BodyExt;
-use prost_reflect::{DescriptorPool, MessageDescriptor};
+use http::{Request, Response, StatusCode};
 use tonic::Status;
 use tonic::body::Body;
-use tonic::service::Routes;
-use tonic_health::ServingStatus;
-use tonic_health::server::HealthReporter;
-use tower_service::Service;
 
 use super::limits::{Budget, Peer, Quota};
-use super::pools::Pools;
 use super::{Access, Limits, ServeError};
+use crate::env::Error;
 use crate::platform::process::return_free_memory;
-use crate::wire::proto;
+use crate::platform::sockets::Stream;
+use grpc::Grpc;
 pub use metrics_page::MetricsPage;
-use rpc::{Deadline, Replies, Requests};
-
-/// Open to all, since the probes of load balancers and orchestrators carry no credentials.
-const HEALTH_PATH: &str = "/grpc.health.v1.Health/";
-/// For health checks and reflection, whose requests hold a name at most.
-const STANDARD_REQUEST_MAX_BYTES: usize = 2048;
+use openenv::Sessions;
+pub use openenv::WebSocket;
 
 /// All of a server but its sockets.
 pub struct Api {
     pub(super) budget: Arc<Budget>,
     pub(super) access: Access,
-    /// Our own methods, by path.
-    methods: HashMap<String, Method>,
-    /// Health checks and reflection.
-    standard_services: Routes,
-    health: HealthReporter,
-    service_names: Vec<String>,
-    pools: Arc<Pools>,
-    worlds: Arc<dm_env_rpc::Worlds>,
-}
-
-struct Method {
-    name: String,
-    input: MessageDescriptor,
-    calls: metrics::Counter,
+    grpc: Grpc,
+    sessions: Arc<Sessions>,
 }
 
 impl Api {
     /// # Errors
     /// If the proto files that were built in cannot be read.
     pub async fn new(limits: Limits, access: Access) -> Result<Self, ServeError> {
-        let (health, health_service) = tonic_health::server::health_reporter();
-        let reflection = || {
-            tonic_reflection::server::Builder::configure()
-                .register_encoded_file_descriptor_set(proto::DESCRIPTORS)
-                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-        };
-        let max_bytes = STANDARD_REQUEST_MAX_BYTES;
-        let standard_services = Routes::new(health_service.max_decoding_message_size(max_bytes))
-            .add_service(reflection().build_v1()?.max_decoding_message_size(max_bytes))
-            .add_service(reflection().build_v1alpha()?.max_decoding_message_size(max_bytes))
-            .prepare();
-
-        // The empty name stands for the whole server.
-        let (mut methods, mut service_names) = (HashMap::new(), vec![String::new()]);
-        for service in DescriptorPool::decode(proto::DESCRIPTORS)?.services() {
-            service_names.push(service.full_name().into());
-            for method in service.methods() {
-                let path = format!("/{}/{}", service.full_name(), method.name());
-                let calls = metrics::counter!("dummy_snake_calls_total", "method" => path.clone());
-                methods.insert(
-                    path,
-                    Method { name: method.name().into(), input: method.input(), calls },
-                );
-            }
-        }
-        for name in &service_names {
-            health.set_service_status(name, ServingStatus::Serving).await;
-        }
-        let (pools, worlds) = (grpc::env::pools(limits), dm_env_rpc::worlds(limits));
-        let budget = Arc::new(Budget::new(limits));
-        Ok(Self {
-            budget,
-            access,
-            methods,
-            standard_services,
-            health,
-            service_names,
-            pools,
-            worlds,
-        })
+        let (grpc, sessions) = (Grpc::new(limits).await?, Sessions::new(limits));
+        Ok(Self { budget: Arc::new(Budget::new(limits)), access, grpc, sessions })
     }
 
     /// A client that has no socket, to give to [`Self::answer`].
@@ -103,57 +46,40 @@ impl Api {
         Peer::new(self.budget.clone(), Quota::new(u64::MAX))
     }
 
-    /// Answers one call.
-    pub async fn answer(
-        &self,
-        request: http::Request<Body>,
-        peer: Arc<Peer>,
-    ) -> http::Response<Body> {
-        let (path, deadline) = (request.uri().path(), Deadline::of(request.headers()));
-        let is_health = path.starts_with(HEALTH_PATH);
-        if !is_health && let Err(error) = self.access.admit(request.headers()) {
-            return Status::from(error).into_http();
+    /// Answers one gRPC call or HTTP request. If the response has a [`WebSocket`] among its
+    /// extensions, the connection goes on with [`Self::talk`].
+    pub async fn answer(&self, request: Request<Body>, peer: Arc<Peer>) -> Response<Body> {
+        if grpc::is_call(&request) {
+            return self.grpc.answer(request, peer, &self.access).await;
         }
-        let Some(method) = self.methods.get(path) else {
-            let watch = is_health.then(|| peer.watches.take_one());
-            let Ok(response) = self.standard_services.clone().call(request).await;
-            let counted = move |frame| {
-                let _open = &watch;
-                frame
-            };
-            return response.map(|body| deadline.cut(Body::new(body.map_frame(counted))));
-        };
-        method.calls.increment(1);
-        let requests = Requests::new(request.into_body(), method.input.clone(), peer.clone());
-        match deadline.keep(self.route(&method.name, requests, deadline)).await {
-            Ok(replies) => rpc::response(replies, peer).map(|body| deadline.cut(body)),
-            Err(status) => status.into_http(),
+        if let Err(error) = self.access.check_site(&request) {
+            return web::detail(StatusCode::FORBIDDEN, &error.to_string());
         }
+        let answered = openenv::answer(&self.sessions, request, peer, &self.access);
+        Box::pin(answered).await.unwrap_or_else(|error| web::refusal(&error))
     }
 
-    async fn route(
+    /// Serves a WebSocket until its client goes, or `closing` completes.
+    ///
+    /// # Errors
+    /// If the connection breaks, or its client breaks the protocol.
+    pub async fn talk(
         &self,
-        name: &str,
-        requests: Requests,
-        deadline: Deadline,
-    ) -> Result<Replies, Status> {
-        match name {
-            "Play" => Ok(grpc::env::play(self.pools.clone(), requests)),
-            "Process" => Ok(dm_env_rpc::process(self.worlds.clone(), requests)),
-            "Score" => grpc::score::score(requests).await,
-            "Solve" => grpc::solve::solve(requests).await,
-            "Run" => grpc::run::run(requests, deadline).await,
-            _ => grpc::env::unary(&self.pools, name, requests).await,
-        }
+        socket: WebSocket,
+        stream: impl Stream,
+        peer: Arc<Peer>,
+        closing: impl Future + Unpin,
+    ) -> Result<(), ServeError> {
+        Ok(Box::pin(socket.talk(&self.sessions, stream, peer, closing)).await?)
+    }
+
+    /// The error in the request's own protocol.
+    pub(super) fn refuse<B>(request: &Request<B>, error: Error) -> Response<Body> {
+        if grpc::is_call(request) { Status::from(error).into_http() } else { web::refusal(&error) }
     }
 
     pub(super) async fn report_draining(&self) {
-        for name in &self.service_names {
-            self.health.set_service_status(name, ServingStatus::NotServing).await;
-            // This ends each watch once it has had the news, so that it does not hold up the exit.
-            self.health.clone().clear_service_status(name).await;
-            self.health.set_service_status(name, ServingStatus::NotServing).await;
-        }
+        self.grpc.report_draining().await;
     }
 
     /// Frees what clients have left behind, for as long as it is polled.
@@ -163,9 +89,10 @@ impl Api {
         let mut previous = self.budget.usage();
         loop {
             tokio::time::sleep(tick).await;
-            let (pools, worlds) = (self.pools.expire(tick), self.worlds.expire(tick));
-            if pools + worlds > 0 {
-                tracing::info!(pools, worlds, "expired");
+            let (pools, worlds) = (self.grpc.pools.expire(tick), self.grpc.worlds.expire(tick));
+            let sessions = self.sessions.pools.expire(tick);
+            if pools + worlds + sessions > 0 {
+                tracing::info!(pools, worlds, sessions, "expired");
             }
             let usage = self.budget.usage();
             if usage.iter().zip(previous).any(|(now, before)| *now < before) {

@@ -38,6 +38,11 @@ impl RequestContext {
         }
     }
 
+    /// A context for one part of this request, with no memory of its own yet.
+    pub fn part(&self) -> Self {
+        Self::new(self.peer.clone(), self.call.clone())
+    }
+
     pub fn budget(&self) -> &Budget {
         &self.peer.budget
     }

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::builder::BoolishValueParser;
+use http::uri::Authority;
 use tokio_rustls::rustls::{self, ServerConfig, crypto::ring};
 
+use super::site;
 use crate::env::Error;
 use crate::wire::Token;
 use crate::wire::credentials::{read_certificates, read_key, unusable};
@@ -28,6 +30,9 @@ pub struct AccessFlags {
     /// Listen beyond loopback even without a token or TLS
     #[arg(long, env = "DUMMY_SNAKE_TRUSTED_NETWORK", value_parser = BoolishValueParser::new())]
     pub trusted_network: bool,
+    /// A domain name by which HTTP clients and browsers reach this server; may be given many times
+    #[arg(long, value_name = "NAME", env = "DUMMY_SNAKE_ALLOW_HOST", value_delimiter = ',')]
+    pub allow_host: Vec<Authority>,
 }
 
 /// A server's credentials. The default has none, and so is for loopback and Unix sockets only.
@@ -36,6 +41,7 @@ pub struct Access {
     token: Option<Token>,
     pub(super) tls: Option<Arc<ServerConfig>>,
     trusted_network: bool,
+    allowed_hosts: Vec<Authority>,
 }
 
 impl Access {
@@ -50,7 +56,8 @@ impl Access {
             _ => return Err(Error::Invalid("TLS needs both --tls-cert and --tls-key".into())),
         };
         let token = Token::find(flags.token_file.as_deref())?;
-        Ok(Self { token, tls, trusted_network: flags.trusted_network })
+        let allowed_hosts = flags.allow_host.clone();
+        Ok(Self { token, tls, trusted_network: flags.trusted_network, allowed_hosts })
     }
 
     /// Allows any address without credentials.
@@ -78,6 +85,11 @@ impl Access {
             "other machines can reach {bound}, so the server needs {missing}; \
              or pass --trusted-network if everybody on the network may use it and see its traffic"
         )))
+    }
+
+    /// Refuses an HTTP request that a page of another site may have made a browser send.
+    pub(in crate::server) fn check_site<B>(&self, request: &http::Request<B>) -> Result<(), Error> {
+        site::check(request, &self.allowed_hosts, self.token.is_some())
     }
 
     /// Whether a call may go ahead, judged by its headers alone.
@@ -113,6 +125,6 @@ fn tls_config(certificate: &Path, key: &Path) -> Result<Arc<ServerConfig>, Error
             rustls::Error::InvalidCertificate(_) => unusable(certificate, error),
             _ => unusable(key, error),
         })?;
-    config.alpn_protocols = vec![b"h2".into()];
+    config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
     Ok(config.into())
 }

@@ -2,24 +2,25 @@
 
 use std::convert::Infallible;
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use hyper::server::conn::http2;
 use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
-use tonic::Status;
 use tonic::body::Body;
 
 use crate::platform::sockets::Accepted;
 use crate::server::limits::{Peer, Quota};
-use crate::server::{Api, ServeError};
+use crate::server::{Api, ServeError, WebSocket, lock};
 use crate::wire::FRAME_BYTES;
 
 /// How far a client may send ahead of the server. It bounds what a connection can queue up.
 const WINDOW_BYTES: u32 = 2 << 20;
+/// For the headers of an HTTP/1 request.
+const HEAD_MAX_BYTES: usize = 64 << 10;
 const STREAMS_MAX: u32 = 1024;
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(10);
 /// A connection on which no call has been admitted by then is closed.
@@ -41,33 +42,52 @@ pub async fn serve(
     if let Some(tls) = api.access.tls.clone().map(TlsAcceptor::from) {
         stream = Box::new(timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await??);
     }
-    let answer = hyper::service::service_fn(|request: http::Request<_>| {
+    let upgrade = Arc::new(Mutex::new(None));
+    let answer = hyper::service::service_fn(|mut request: http::Request<_>| {
         let (api, peer, refusal) = (api.clone(), peer.clone(), place.as_ref().err().cloned());
+        let (upgrade, stream) = (upgrade.clone(), hyper::upgrade::on(&mut request));
         async move {
-            Ok::<_, Infallible>(match refusal {
-                Some(error) => Status::from(error).into_http(),
+            let mut response = match refusal {
+                Some(error) => Api::refuse(&request, error),
                 None => api.answer(request.map(Body::new), peer).await,
-            })
+            };
+            if let Some(socket) = response.extensions_mut().remove::<WebSocket>() {
+                *lock(&upgrade) = Some((socket, stream));
+            }
+            Ok::<_, Infallible>(response)
         }
     });
-    let connection = http2::Builder::new(TokioExecutor::new())
+    let mut builder = auto::Builder::new(TokioExecutor::new());
+    builder.http1().max_buf_size(HEAD_MAX_BYTES);
+    builder
+        .http2()
         .initial_stream_window_size(WINDOW_BYTES)
         .initial_connection_window_size(WINDOW_BYTES)
         .max_frame_size(FRAME_BYTES)
         .max_concurrent_streams(STREAMS_MAX)
         // Calls whose deadlines passed together must not end the others.
-        .max_pending_accept_reset_streams(STREAMS_MAX as usize)
-        .serve_connection(TokioIo::new(stream), answer);
-    let mut connection = pin!(connection);
+        .max_pending_accept_reset_streams(STREAMS_MAX as usize);
+    let mut connection =
+        Box::pin(builder.serve_connection_with_upgrades(TokioIo::new(stream), answer));
     let first_call = if place.is_ok() { FIRST_CALL_DEADLINE } else { REFUSED_STAY };
-    let time_left = tokio::select! {
+    // How long the client then has to finish.
+    let mut closing = pin!(async {
+        tokio::select! {
+            () = silence(&peer, first_call) => GOODBYE,
+            _ = draining.changed() => Duration::MAX,
+        }
+    });
+    tokio::select! {
         biased;
-        ended = &mut connection => return Ok(ended?),
-        () = silence(&peer, first_call) => GOODBYE,
-        _ = draining.changed() => Duration::MAX,
-    };
-    connection.as_mut().graceful_shutdown();
-    Ok(timeout(time_left, connection).await??)
+        ended = &mut connection => ended?,
+        time_left = &mut closing => {
+            connection.as_mut().graceful_shutdown();
+            return timeout(time_left, connection).await?;
+        }
+    }
+    drop(connection);
+    let Some((socket, stream)) = lock(&upgrade).take() else { return Ok(()) };
+    api.talk(socket, TokioIo::new(stream.await?), peer.clone(), closing).await
 }
 
 /// Completes when the client has neither sent nor read for so long that its pools are gone,

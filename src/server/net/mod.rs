@@ -3,6 +3,7 @@
 mod access;
 mod connection;
 mod listener;
+mod site;
 mod threads;
 
 pub use access::{Access, AccessFlags};

@@ -8,10 +8,12 @@ use super::reply_cache::{CommandId, ReplyCache};
 use crate::env::changes::ChangeRecorder;
 use crate::env::recorder::Recorder;
 use crate::env::{
-    Batch, Changes, Episode, Error, Finals, LocalPool, Pool, PoolSpec, Reset, Restore, Workers,
-    fresh_seed, snapshot,
+    Batch, Changes, Config, Episode, Error, Finals, LocalPool, Pool, PoolSpec, Reset, Restore,
+    Workers, fresh_seed, snapshot,
 };
-use crate::server::limits::{Budget, Need, RequestContext};
+use crate::game::Heading;
+use crate::server::limits::{Budget, Need, RequestContext, Share};
+use crate::tasks::TaskEnv;
 
 /// Bounds on an env as plain lists, and on each cell in them.
 const STATE_BYTES: u64 = 96;
@@ -46,17 +48,27 @@ pub struct HostedPool {
     batch: Option<Arc<Batch>>,
     replies: ReplyCache,
     memory: PoolMemory,
+    _place: Share,
     env_steps: metrics::Counter,
 }
 
 impl HostedPool {
     pub(super) fn new(spec: PoolSpec, new: &NewPool, budget: &Budget) -> Result<Self, Error> {
-        let memory = PoolMemory::new(&spec, new, budget)?;
+        let _place = budget.admit_pool(spec.num_envs)?;
+        let memory = PoolMemory::new(&spec, new.output, new.recoverable, budget)?;
         let batch = (new.output == Output::Arrays).then(|| Batch::new(&spec).into());
         let seed = new.seed.unwrap_or_else(fresh_seed);
         let pool = LocalPool::build(spec, Workers::new(None)?, batch.is_some(), seed);
         let env_steps = metrics::counter!("dummy_snake_env_steps_total");
-        Ok(Self { pool, batch, replies: ReplyCache::default(), memory, env_steps })
+        Ok(Self { pool, batch, replies: ReplyCache::default(), memory, _place, env_steps })
+    }
+
+    /// Gives a pool without arrays new envs of another spec, which then need a reset.
+    pub fn rebuild(&mut self, spec: PoolSpec, budget: &Budget) -> Result<(), Error> {
+        let workers = Workers::new(None)?;
+        self.memory = PoolMemory::new(&spec, Output::Changes, false, budget)?;
+        self.pool = LocalPool::build(spec, workers, false, fresh_seed());
+        Ok(())
     }
 
     pub fn spec(&self) -> &PoolSpec {
@@ -205,5 +217,20 @@ impl HostedPool {
         let named = indices.map_or(0, <[i64]>::len);
         check_restorable(snapshot.len() as u64, named, "save fewer at a time", context.budget())?;
         Ok(snapshot)
+    }
+}
+
+/// For a pool of one env that has been reset, and has absolute actions and no arrays.
+impl TaskEnv for HostedPool {
+    fn config(&self) -> &Config {
+        &self.spec().config
+    }
+
+    fn episode(&self) -> &Episode {
+        self.pool.episode(0).expect("the pool has been reset")
+    }
+
+    fn step(&mut self, heading: Heading) {
+        HostedPool::step(self, &[heading as u8]);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{NewPool, Output};
+use super::Output;
 use crate::env::changes::{CELL_BYTES, ChangeRecorder};
 use crate::env::{Error, PoolSpec, snapshot};
 use crate::server::limits::{Budget, Need, ReplyRoom, RequestContext, Share};
@@ -20,7 +20,6 @@ const POOL: Need = Need { thing: "pool", remedy: "lower num_envs or size, or clo
 const APPLES: Need = Need { thing: "request", remedy: "give fewer apples, or close a pool" };
 
 pub struct PoolMemory {
-    _place: Share,
     /// The envs, and the last reply.
     resident: Share,
     /// Set aside, so that no neighbour can make a step fail.
@@ -36,11 +35,15 @@ pub struct PoolMemory {
 
 impl PoolMemory {
     /// Reserves all that the pool will need, before any of it is allocated.
-    pub fn new(spec: &PoolSpec, new: &NewPool, budget: &Budget) -> Result<Self, Error> {
-        let (_place, output) = (budget.admit_pool(spec.num_envs)?, new.output);
+    pub fn new(
+        spec: &PoolSpec,
+        output: Output,
+        recoverable: bool,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
         let step_bytes = spec.num_envs as u64 + FRAMING_BYTES;
         budget.check_request_bytes(step_bytes, "a step of this pool", "lower num_envs")?;
-        if new.recoverable {
+        if recoverable {
             // A client that saves in parts makes each up to twice as large as the settings.
             let apples_bytes = CELL_BYTES * u64::from(spec.config.apples.count());
             let bytes = 2 * snapshot::bytes(spec, std::iter::empty()) + apples_bytes;
@@ -55,7 +58,6 @@ impl PoolMemory {
         let mut resident = budget.reserve(envs_bytes + (1 + REPLY_COPIES) * reply_bytes, POOL)?;
         let reply_room = Arc::new(resident.split_off(REPLY_COPIES * reply_bytes).into());
         Ok(Self {
-            _place,
             resident,
             reply_room,
             output,

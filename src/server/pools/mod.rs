@@ -93,6 +93,11 @@ impl<S: Send + 'static> Pools<S> {
         Ok(work::run_blocking(free).await?)
     }
 
+    /// Frees a small pool as soon as no request is using it.
+    pub fn discard(&self, id: &str) {
+        self.leases.end(id);
+    }
+
     /// Lets `tick` pass, frees the pools whose leases are up, and counts them.
     pub fn expire(&self, tick: Duration) -> usize {
         let expired = self.leases.expire(tick);

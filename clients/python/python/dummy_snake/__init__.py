@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 
+from . import tasks
 from .env import DummySnakeEnv
 from .replaying import Replay, replay
 from .rows import Results, score_rows
@@ -42,6 +43,7 @@ __all__ = [
     "score_many",
     "score_rows",
     "solve",
+    "tasks",
 ]
 
 gymnasium.register(

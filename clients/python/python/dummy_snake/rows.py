@@ -57,11 +57,11 @@ def json_line(row: Any) -> bytes:
     if not hasattr(row, "items"):
         raise TypeError(f"a row must be a mapping, not {type(row).__name__}")
     cells = ((str(name), plain(value)) for name, value in row.items())
-    present = {name: value for name, value in cells if not _is_missing(value)}
+    present = {name: value for name, value in cells if not is_missing(value)}
     return json.dumps(present, default=str).encode() + b"\n"
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     is_nan = isinstance(value, float) and value != value
     return is_nan or type(value).__name__ in ("NAType", "NaTType")
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::cli::input;
+use super::input;
 
 type Found = (PathBuf, io::Result<()>);
 

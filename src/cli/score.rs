@@ -1,10 +1,9 @@
 //! `dummy-snake score`.
 
-mod files;
-
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::files::files;
 use super::remote::Remote;
 use super::{Failure, failure, input, output};
 use crate::agents::solver;
@@ -13,7 +12,6 @@ use crate::scoring::input::{Item, batches, items};
 use crate::scoring::output::{self as outcomes, Columns, Summary, Totals};
 use crate::scoring::{Job, Optima, Outcome, Scorer};
 use crate::script::{Lines, Notation};
-use files::files;
 
 /// Score turn scripts: print the second in which each game ends
 #[derive(clap::Args)]
