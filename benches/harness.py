@@ -92,10 +92,17 @@ def read_after(child: subprocess.Popen[str], prefix: str) -> str:
 @contextmanager
 def serving(*command: str) -> Iterator[str]:
     """Run a server for the length of the block, and give its address."""
+    with server_process(*command) as (address, _):
+        yield address
+
+
+@contextmanager
+def server_process(*command: str) -> Iterator[tuple[str, int]]:
+    """The same, with its process id."""
     quiet = {**os.environ, "DUMMY_SNAKE_LOG_LEVEL": "error"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=quiet) as server:
         try:
-            yield read_after(server, LISTENING)
+            yield read_after(server, LISTENING), server.pid
         finally:
             # It holds nothing worth a graceful shutdown, which could wait on an open stream.
             server.kill()

@@ -7,7 +7,7 @@ use super::remote::Remote;
 use super::{Failure, input, output};
 use crate::agents::solver::{self, Solution};
 use crate::env::Workers;
-use crate::script::{self, Notation};
+use crate::script::{self, Game, Notation, Script};
 
 /// Find the shortest script that clears each board
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ pub struct Arguments {
 enum Format {
     /// The judge's file, with the turns
     Plain,
-    /// One object a board, with steps, shortest, lower_bound, script and that file as text
+    /// A row for each board, also with steps, shortest, lower_bound and that file as text
     Json,
 }
 
@@ -54,7 +54,9 @@ struct Report {
     steps: u32,
     shortest: bool,
     lower_bound: u32,
+    board: String,
     script: String,
+    moves: Notation,
     text: String,
 }
 
@@ -73,7 +75,16 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
                 Format::Plain => io::stdout().write_all(text.as_bytes())?,
                 Format::Json => {
                     let script = game.script.text(moves);
-                    output::print_json(&Report { steps, shortest, lower_bound, script, text })?;
+                    let board = Game { script: Script::default(), ..game }.to_string();
+                    output::print_json(&Report {
+                        steps,
+                        shortest,
+                        lower_bound,
+                        board,
+                        script,
+                        moves,
+                        text,
+                    })?;
                 }
             }
             (proved, last) = (proved + usize::from(shortest), verdict(&solution));

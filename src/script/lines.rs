@@ -37,10 +37,13 @@ pub fn script_lines(text: &[u8]) -> impl Iterator<Item = (Position, &[u8])> {
 /// # Errors
 /// If it is no script. The error has its place in the whole text.
 pub fn parse_line(start: Position, line: &[u8], notation: Notation) -> Result<Script, ParseError> {
-    parse_script(line, notation).map_err(|error| {
-        let position = Position { column: start.column + error.position.column - 1, ..start };
-        ParseError { position, ..error }
-    })
+    let script = parse_script(line, notation);
+    script.and_then(|script| refuse_list_of_scripts(line, notation).map(|()| script)).map_err(
+        |error| {
+            let position = Position { column: start.column + error.position.column - 1, ..start };
+            ParseError { position, ..error }
+        },
+    )
 }
 
 /// The scripts of a text, in order. There is at least one, or an error in its place.
@@ -72,6 +75,7 @@ fn parse_unambiguous(text: &[u8], notation: Notation) -> Result<Script, ParseErr
             }
             error
         })?;
+    refuse_list_of_scripts(text, notation)?;
     let has_line_ends = |text: &[u8]| text.iter().any(|byte| !(b' '..=b'~').contains(byte));
     if let Some(moves) = uncounted
         && has_line_ends(text.trim_ascii())
@@ -85,4 +89,34 @@ fn parse_unambiguous(text: &[u8], notation: Notation) -> Result<Script, ParseErr
         return Err(ParseError { position, found: super::excerpt(second), expected });
     }
     Ok(script)
+}
+
+/// In `["RR", "DD"]`, each item may be a script or a part of one. In `["R2", "D2"]`, each is a move.
+fn refuse_list_of_scripts(text: &[u8], notation: Notation) -> Result<(), ParseError> {
+    let Some(start) = memchr::memchr(b'[', text) else { return Ok(()) };
+    let list = &text[start + 1..];
+    let quoted = list.split(|byte| b"\"'".contains(byte)).skip(1).step_by(2);
+    let nested = list.split(|byte| b"[]".contains(byte)).skip(1).step_by(2);
+    let holds_several = |item: &&[u8]| {
+        let words = item.split(|byte| byte.is_ascii_whitespace() || b"\"',".contains(byte));
+        let bare = Vec::from_iter(words).join(&b' ');
+        let is_count = |byte: &u8| {
+            notation != Notation::Turns && (byte.is_ascii_digit() || b"xX*".contains(byte))
+        };
+        let bare = Vec::from_iter(bare.into_iter().filter(|byte| !is_count(byte)));
+        parse_uncounted(&bare, notation, Heading::START).is_ok_and(|(_, moves)| moves > Some(1))
+    };
+    let several = [Vec::from_iter(quoted), Vec::from_iter(nested)]
+        .into_iter()
+        .find_map(|items| items.iter().copied().find(holds_several).filter(|_| items.len() > 1));
+    several.map_or(Ok(()), |item| {
+        Err(ParseError {
+            position: Position::START.after(&text[..start]),
+            found: super::excerpt(item),
+            expected:
+                "one move an item, since this list is ambiguous: put one script on each line \
+                       and pass --lines each, or pass --lines join if all are one"
+                    .into(),
+        })
+    })
 }

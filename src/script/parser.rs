@@ -114,7 +114,11 @@ fn script(
     let script = match (ahead.number(), notation) {
         (None, _) if ahead.last().is_empty() && is_list => empty_script(notation),
         (None, _) if ahead.last().is_empty() => {
-            return Err(ahead.fault("a script; write 0 for one that never turns"));
+            // Only a comment, which may be a spreadsheet's `#N/A`.
+            let start = ahead.text.len() - ahead.text.trim_ascii_start().len();
+            let is_one_word = !ahead.text[start..].iter().any(u8::is_ascii_whitespace);
+            let only = if is_one_word { start } else { ahead.end };
+            return Err(ahead.fault_from(only, "a script; write 0 for one that never turns"));
         }
         (None, Notation::Turns) => {
             let expected = "a turn such as `3 D`, or the number of turns";

@@ -72,7 +72,7 @@ fn a_bad_json_line_loses_no_other() {
         (r#"{"id": 1, "game": "4 0 0", "board": "5 0"}"#, Some(1), "`game` alone"),
         (r#"{"id": 1, "script": "0"}"#, Some(1), "no --board"),
         (r#"{"id": 1, "size": 4, "turns": []}"#, Some(1), "both `size` and `apples`"),
-        (r#"{"id": 1, "board": "4 0"}"#, Some(1), "exactly one of"),
+        (r#"{"id": 1, "board": "4 0"}"#, Some(1), "`script` is empty or missing"),
         (
             r#"{"id": 1, "board": "4 0", "turns": [[1.5, "D"]]}"#,
             Some(1),

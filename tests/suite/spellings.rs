@@ -26,7 +26,7 @@ fn everyday_spellings_are_the_same_moves() {
         "➡️➡️➡️⬇️⬇️⬅️",
         ">>>vv<",
         r#"["R", "R", "R", "D", "D", "L"]"#,
-        "[\n  \"right\",\n  \"right\",\n  \"RDD\",\n  \"left\"\n]",
+        "[\n  \"right\",\n  \"right\",\n  \"R\",\n  \"D x2\",\n  \"left\"\n]",
         "['R', 'R', 'R', 'D', 'D', 'L']",
         "[R, R, R, D, D, L].",
         "R3 D2 L",
@@ -49,7 +49,8 @@ fn everyday_spellings_are_the_same_moves() {
     for text in absolute {
         assert_eq!(read(text, Notation::Absolute).as_deref(), Ok("RRRDDL"), "{text}");
     }
-    for text in ["straight, forward, right, left, left", "S2 R L2.", "↑↑→←←", "[\"SSR\", \"L2\"]"]
+    for text in
+        ["straight, forward, right, left, left", "S2 R L2.", "↑↑→←←", "[\"S2\", \"R\", \"L2\"]"]
     {
         assert_eq!(read(text, Notation::Relative).as_deref(), Ok("SSRLL"), "{text}");
     }
@@ -86,6 +87,10 @@ fn prose_and_what_is_ambiguous_are_refused_with_the_whole_word() {
         ("[0]", "found `0`"),
         ("[\"R\"]\n[\"D\"]", "found `[\"R\"]`"),
         ("```\nRR\nDD\n```", "--lines each"),
+        (r#"["RR", "RDL", "D"]"#, "found `RR`, expected one move an item"),
+        ("['R', 'right down']", "found `right down`, expected one move an item"),
+        (r#"[["R", "R"], ["D"]]"#, "expected one move an item"),
+        ("#N/A", "found `#N/A`"),
         ("-", "found `-`"),
         (".", "expected a script"),
     ];
@@ -115,4 +120,13 @@ fn a_fence_around_a_script_on_each_line_is_no_script() {
         script::parse_scripts(b"```text\nR2\ndown.\n```\n", Notation::Absolute, Some(Lines::Each));
     let texts = Vec::from_iter(scripts.map(|script| script.unwrap().text(Notation::Absolute)));
     assert_eq!(texts, ["RR", "D"]);
+}
+
+#[test]
+fn a_list_of_scripts_is_one_script_only_if_the_user_says_so() {
+    let read = |lines| script::parse_scripts(br#"["RR", "DD"]"#, Notation::Absolute, lines).next();
+    assert!(read(Some(Lines::Each)).unwrap().is_err());
+    assert_eq!(read(Some(Lines::Join)).unwrap().unwrap().text(Notation::Absolute), "RRDD");
+    let turns = script::parse_scripts(br#"["1 D 2 L", "3 D"]"#, Notation::Turns, None).next();
+    assert!(turns.unwrap().is_err());
 }

@@ -158,3 +158,25 @@ def test_ctrl_c_stops_solving_for_regret(address):
     timer.join()
     # Python would also raise it after searches that ran to their limit.
     assert time.monotonic() - started < PATIENCE_SECS
+
+
+def test_a_number_that_json_lacks_costs_no_row_its_score():
+    row = {"level": 7, "script": "RD", "logprob": float("-inf"), "more": [float("nan")]}
+    (result,) = dummy_snake.score_rows([row], moves="absolute")
+    assert (result["seconds"], result["extra"]) == (13, {"logprob": "-Infinity", "more": ["NaN"]})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"level": 7, "script": "RD", "t": NaN}', "NaN and Infinity are not JSON"),
+        ('{"level": 7, "steps": 3, "ending": "wall"}', "--with-moves"),
+        ("level,script\n7,\n", "`script` is empty"),
+        ("game,level,script\n1,7,RD\n", "both `game` and `script`"),
+        ("level,N,script\n7,5,RD\n", "looks like the field `size`"),
+        ("level,size,script,settings\n7,5,RD,{}\n", "`size` must agree with `settings`"),
+    ],
+)
+def test_a_refused_row_names_the_cause(tmp_path, text, message):
+    (tmp_path / "rows").write_text(text)
+    assert message in dummy_snake.score_rows(tmp_path / "rows", moves="absolute")[0]["error"]

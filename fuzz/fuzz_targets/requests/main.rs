@@ -7,6 +7,7 @@
 mod call;
 mod client;
 mod messages;
+#[path = "../server.rs"]
 mod server;
 
 use std::sync::LazyLock;
@@ -29,7 +30,10 @@ const OTHER_PATHS: [&str; 3] = [
 ];
 
 /// Starting one costs more than most inputs do, so they share it, and each must leave it empty.
-static SERVER: LazyLock<Server> = LazyLock::new(Server::start);
+static SERVER: LazyLock<Server> = LazyLock::new(|| {
+    // A run takes a little over 4 MiB a core.
+    Server::start(5 * dummy_snake::platform::cores() as u32)
+});
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     SERVER.runtime.block_on(async {

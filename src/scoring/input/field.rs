@@ -21,7 +21,11 @@ pub enum Field {
 }
 
 /// Names that are no typing slips, but most likely mean one of ours.
-const SYNONYMS: [(&str, Field); 6] = [
+const SYNONYMS: [(&str, Field); 10] = [
+    ("n", Field::Size),
+    ("width", Field::Size),
+    ("height", Field::Size),
+    ("k", Field::Apples),
     ("boardsize", Field::Size),
     ("gridsize", Field::Size),
     ("numapples", Field::Apples),

@@ -32,8 +32,13 @@ pub fn is_skipped(line: &[u8]) -> bool {
     }
 }
 
-/// Reads the object that starts at `start` into a row.
-pub fn fill<'a>(row: &mut Row<'a>, start: Position, text: &'a [u8], names: &mut CheckedNames) {
+/// Reads the object that starts at `start` into a row. Without `names`, any extra name is allowed.
+pub fn fill<'a>(
+    row: &mut Row<'a>,
+    start: Position,
+    text: &'a [u8],
+    names: Option<&mut CheckedNames>,
+) {
     let text = trimmed(text);
     if !text.trim_ascii_start().starts_with(b"{") {
         return row.refuse_at(start, format!("found `{}`, expected a JSON object", excerpt(text)));
@@ -46,6 +51,11 @@ pub fn fill<'a>(row: &mut Row<'a>, start: Position, text: &'a [u8], names: &mut 
     let end = lines_before.map(<[u8]>::len).sum::<usize>() + error.column();
     let (before, message) = (&text[..end.min(text.len())], error.to_string());
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    let rest = &text[before.len().saturating_sub(1)..];
+    let cause = match rest.starts_with(b"NaN") || rest.starts_with(b"Infinity") {
+        true => "NaN and Infinity are not JSON, so write null",
+        false => cause,
+    };
     let near = excerpt(&before[before.len().saturating_sub(20)..]);
     let after = start.after(before);
     let place = Position { column: (after.column - 1).max(1), ..after };
@@ -54,7 +64,7 @@ pub fn fill<'a>(row: &mut Row<'a>, start: Position, text: &'a [u8], names: &mut 
 
 struct Members<'a, 'b> {
     row: &'b mut Row<'a>,
-    names: &'b mut CheckedNames,
+    names: Option<&'b mut CheckedNames>,
 }
 
 #[derive(serde::Deserialize)]
@@ -67,19 +77,22 @@ impl<'a> Visitor<'a> for Members<'a, '_> {
         f.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'a>>(mut self, mut members: A) -> Result<(), A::Error> {
         while let Some((Name(name), json)) = members.next_entry()? {
             if let Some(field) = Field::named(&name) {
                 self.row.set(field, Value::Json(json));
                 continue;
             }
-            if !self.names.contains_key(&*name) {
-                self.names.insert(name.to_string(), check_extra(&name));
+            if let Some(names) = &mut self.names {
+                if !names.contains_key(&*name) {
+                    names.insert(name.to_string(), check_extra(&name));
+                }
+                if let Err(problem) = &names[&*name] {
+                    self.row.refuse(problem);
+                    continue;
+                }
             }
-            match &self.names[&*name] {
-                Ok(()) => self.row.add_extra(name, Value::Json(json)),
-                Err(problem) => self.row.refuse(problem),
-            }
+            self.row.add_extra(name, Value::Json(json));
         }
         Ok(())
     }

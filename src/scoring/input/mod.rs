@@ -146,7 +146,10 @@ impl Source {
         let mut row = Row::new(start.line);
         match &self.header {
             Some(header) => header.fill(&mut row, text),
-            None => json::fill(&mut row, start, text, &mut reader.names),
+            None => {
+                let names = (self.answers == Answers::Moves).then_some(&mut reader.names);
+                json::fill(&mut row, start, text, names);
+            }
         }
         if self.answers == Answers::Moves {
             row.set_aside_unused();

@@ -55,7 +55,7 @@ impl<'a> Row<'a> {
         let has_cells = || self.get(Field::Apples).is_some_and(|apples| apples.integer().is_err());
         let respawns = || self.get(Field::Respawn).is_some_and(|on| on.boolean() != Ok(false));
         let unused: &[Field] = if self.has(Field::Settings) {
-            &[Field::Board, Field::Size, Field::Apples, Field::Respawn]
+            &[Field::Board, Field::Apples, Field::Respawn]
         } else if self.has(Field::Level)
             && (self.has(Field::Board) || self.has(Field::Game) || has_cells())
             && !respawns()
@@ -122,9 +122,20 @@ impl<'a> RowReader<'a> {
 
     fn read(&mut self, row: &Row) -> Result<Playable, String> {
         let notation = row.parse(Field::Moves, notation)?.unwrap_or(self.scorer.notation);
-        let given = [Field::Game, Field::Script, Field::Turns].map(|field| row.has(field));
-        if given.into_iter().filter(|&given| given).count() != 1 {
-            return Err("expected exactly one of `game`, `script` and `turns`".into());
+        let mut given =
+            [Field::Game, Field::Script, Field::Turns].into_iter().filter(|&field| row.has(field));
+        match (given.next(), given.next()) {
+            (Some(_), None) => {}
+            (Some(one), Some(other)) => {
+                let (one, other) = (one.name(), other.name());
+                return Err(format!("the row has both `{one}` and `{other}`; drop or rename one"));
+            }
+            (None, _) if row.extra.iter().any(|(name, _)| name == "ending") => {
+                return Err("the row has no moves; write a run's rows with --with-moves".into());
+            }
+            (None, _) => {
+                return Err("`script` is empty or missing, and so are `turns` and `game`".into());
+            }
         }
         let start = self.start(row)?;
         let game = |game: &Value| script::parse_game(game.text().as_bytes(), notation);
@@ -151,6 +162,15 @@ impl<'a> RowReader<'a> {
         if let Some(config) =
             row.parse(Field::Settings, |settings| self.episode(&settings.text()))?
         {
+            if row
+                .parse(Field::Size, Value::integer)?
+                .is_some_and(|size| size != i64::from(config.size))
+            {
+                return Err(format!(
+                    "`size` must agree with `settings`, where it is {}",
+                    config.size
+                ));
+            }
             let is_fixed = !config.respawn && matches!(config.apples, Apples::Fixed(_));
             let number =
                 level.or(is_fixed.then_some(0)).ok_or("expected `level` beside `settings`")?;

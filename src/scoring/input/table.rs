@@ -57,7 +57,7 @@ impl Header {
 
     /// Refuses what would be wrong in every row.
     pub(super) fn checked(self, answers: Answers) -> Result<Self, String> {
-        self.extra_names().try_for_each(check_extra)?;
+        self.extra_names().filter(|_| answers == Answers::Moves).try_for_each(check_extra)?;
         let mut seen = HashSet::new();
         let mut names =
             self.columns.iter().map(|(name, field)| field.map_or(&**name, |field| field.name()));

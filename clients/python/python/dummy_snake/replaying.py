@@ -8,7 +8,7 @@ from _dummy_snake import native
 
 from .rows import Row, json_line
 from .scoring import Moves, shared_board
-from .settings import Source, plain, saved_bytes
+from .settings import Source, looks_like_a_path, plain, saved_bytes
 
 
 class Replay:
@@ -46,6 +46,8 @@ def replay(
     """
     if out is not None and Path(out).suffix.lower() != ".gif":
         raise ValueError(f"out must name a .gif file, not {os.fspath(out)!r}")
+    if looks_like_a_path(row):
+        raise ValueError(f"{row!r} looks like a file's name; to read it, give a pathlib.Path")
     source = (
         saved_bytes("row", row) if isinstance(row, str | bytes | os.PathLike) else json_line(row)
     )

@@ -58,7 +58,11 @@ def json_line(row: Any) -> bytes:
         raise TypeError(f"a row must be a mapping, not {type(row).__name__}")
     cells = ((str(name), plain(value)) for name, value in row.items())
     present = {name: value for name, value in cells if not is_missing(value)}
-    return json.dumps(present, default=str).encode() + b"\n"
+    text = json.dumps(present, default=str)
+    if "NaN" in text or "Infinity" in text:
+        # JSON has no such numbers, so they come back as text.
+        text = json.dumps(json.loads(text, parse_constant=str))
+    return text.encode() + b"\n"
 
 
 def is_missing(value: Any) -> bool:

@@ -51,7 +51,8 @@ impl Call {
 
     pub fn read(mut request: Object) -> Self {
         let id = request.take_raw("id").filter(|id| id.get().len() <= ID_MAX_BYTES);
-        let id = id.and_then(|id| serde_json::from_str(id.get()).ok()).unwrap_or_default();
+        let id = id.and_then(|id| serde_json::from_str::<Value>(id.get()).ok());
+        let id = id.filter(|id| id.is_string() || id.is_number()).unwrap_or_default();
         let mut session_id = None;
         let action = match (request.take::<String>("jsonrpc"), request.take::<String>("method")) {
             (Ok(Some(version)), Ok(Some(method))) if version == "2.0" => {

@@ -18,11 +18,9 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start() -> Self {
-        let cores = std::thread::available_parallelism().unwrap().get() as u32;
+    pub fn start(memory_mib: u32) -> Self {
         let limits = Limits {
-            // A run takes a little over 4 MiB a core.
-            memory_max_mib: Some(5 * cores),
+            memory_max_mib: Some(memory_mib),
             pools_max: 4,
             pool_envs_max: 300,
             request_max_mib: 1,

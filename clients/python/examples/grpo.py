@@ -1,0 +1,63 @@
+"""Train a language model on `plan` tasks with GRPO. Needs `trl`, and a GPU for a real run."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from datasets import Dataset
+from trl import GRPOConfig, GRPOTrainer
+
+from dummy_snake import tasks
+
+# The levels below these are left for tests.
+TRAINING_LEVELS = range(1_000_000, 1_010_000)
+
+
+def readable(completions: Sequence[str], board: Sequence[str], **_: Any) -> list[float]:
+    """A small model must first learn to give an answer at all."""
+    plans = ({"kind": "plan", "board": text} for text in board)
+    return [float(grade.verdict != "unreadable") for grade in map(tasks.grade, plans, completions)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--size", type=int, default=3)
+    parser.add_argument("--apples", type=int, default=1)
+    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--replies", type=int, default=8, help="how many are compared in a step")
+    parser.add_argument("--tokens", type=int, default=64, help="the longest reply")
+    parser.add_argument("--out", help="a folder for the trained model")
+    args = parser.parse_args()
+
+    rows = tasks.make("plan", TRAINING_LEVELS, size=args.size, apples=args.apples)
+    for row in rows:
+        row["prompt"] = [{"role": "user", "content": row["prompt"]}]
+    has_gpu = torch.cuda.is_available()
+    config = GRPOConfig(
+        max_steps=args.steps,
+        num_generations=args.replies,
+        per_device_train_batch_size=args.replies,
+        max_completion_length=args.tokens,
+        learning_rate=1e-5,
+        reward_weights=[1.0, 0.5, 0.1],
+        use_cpu=not has_gpu,
+        bf16=has_gpu,
+        logging_steps=1,
+        save_strategy="no",
+        report_to="none",
+    )
+    trainer = GRPOTrainer(
+        model=args.model,
+        args=config,
+        train_dataset=Dataset.from_list(rows),
+        reward_funcs=[tasks.reward, tasks.progress, readable],
+    )
+    trainer.train()
+    if args.out:
+        trainer.save_model(args.out)
+
+
+if __name__ == "__main__":
+    main()
