@@ -31,6 +31,12 @@ def ours(work: str, **arguments: object) -> Job:
     return Job(work, "dummy_snake", "time_ours", arguments)
 
 
+def learner(work: str, interface: str, **arguments: object) -> Job:
+    package = "stable_baselines3" if interface == "sb3" else "dummy_snake"
+    module = "time_jax" if interface == "jax" else "time_features"
+    return Job(work, package, module, arguments if interface == "jax" else {"interface": interface})
+
+
 def peer(name: str, package: str, processes: int = 1, **arguments: object) -> Job:
     return Job(name, package, f"time_{package}", arguments, processes)
 
@@ -52,13 +58,14 @@ JUMANJI_SCAN = peer("Jumanji, lax.scan", "jumanji", num_envs=NUM_ENVS, scan=True
 
 WINDOWS = {"num_envs": NUM_ENVS, "observation": "window"}
 IN_PROCESS = ours("In-process, 4,096 envs, window, one thread", **WINDOWS, threads=1)
+FEATURES = learner("In-process, 4,096 envs, features, one thread", "vector")
 
 ROWS = {
-    "A": Row(IN_PROCESS, pufferlib(processes=1), target=8),
+    "A": Row(IN_PROCESS, pufferlib(processes=1), target=10),
     "B": Row(
         ours("gRPC, 4,096 envs, window", **WINDOWS, remote=True),
         pufferlib(processes=CORES),
-        target=2,
+        target=3.5,
     ),
     "C": Row(ours("gRPC, one env, grid", observation="grid", remote=True), (DM_ENV_RPC,), target=5),
     "D": Row(
@@ -87,4 +94,15 @@ ROWS = {
         (IN_PROCESS,),
         target=1 / 1.5,
     ),
+    "K": Row(FEATURES, pufferlib(processes=1), target=3),
+    "L": Row(learner("JAX, 4,096 envs", "jax", num_envs=NUM_ENVS), (JUMANJI_SCAN,), target=20),
+    "L2": Row(
+        learner("JAX, 256 envs", "jax", num_envs=256),
+        (peer("Jumanji, lax.scan, 256 envs", "jumanji", num_envs=256, scan=True),),
+        target=5,
+    ),
+    "M": Row(
+        learner("`run` of a policy, outside the policy", "policy"), (FEATURES,), target=1 / 1.25
+    ),
+    "N": Row(learner("Stable-Baselines3 on row K's work", "sb3"), (FEATURES,), target=1 / 1.5),
 }

@@ -19,6 +19,7 @@ mod observation;
 mod pool;
 mod random;
 mod settings;
+pub mod stateless;
 
 pub use episode::{Env, Episode, Info, InfoColumn, InfoColumns, Step, Transcript};
 pub(crate) use error::within;

@@ -28,6 +28,24 @@ pub struct Grid {
     margin: u16,
     /// `size + margin`. Never zero, which spares the readers of tiles some checks.
     stride: NonZero<u16>,
+    per_size: Reciprocal,
+    per_stride: Reciprocal,
+}
+
+/// Divides by multiplying, which is several times as fast. It is exact for divisors from 2 to 2^11
+/// and numbers below 2^21, which covers the largest board inside the thickest wall.
+#[derive(Clone, Copy, Debug, Default)]
+struct Reciprocal(u32);
+
+impl Reciprocal {
+    fn of(divisor: u16) -> Self {
+        Self((1_u64 << 32).div_ceil(divisor.into()) as u32)
+    }
+
+    #[inline(always)]
+    fn divide(self, number: u32) -> u32 {
+        ((u64::from(number) * u64::from(self.0)) >> 32) as u32
+    }
 }
 
 impl Grid {
@@ -43,6 +61,8 @@ impl Grid {
             size,
             margin,
             stride: NonZero::<u16>::MIN,
+            per_size: Reciprocal::default(),
+            per_stride: Reciprocal::default(),
         };
         grid.build_walls();
         grid
@@ -66,6 +86,7 @@ impl Grid {
     fn build_walls(&mut self) {
         let stride = self.size + self.margin;
         self.stride = NonZero::new(stride).expect("a board has cells");
+        (self.per_size, self.per_stride) = (Reciprocal::of(self.size), Reciprocal::of(stride));
         self.offsets = [-(stride as i16), 1, stride as i16, -1];
         self.origin = Spot(u32::from(self.margin) * (u32::from(stride) + 1));
         let length = Self::memory_bytes(self.size, self.margin);
@@ -152,20 +173,37 @@ impl Grid {
     /// The spot of the cell that comes `rank` cells after `(1, 1)` in reading order.
     #[inline]
     pub fn nth_spot(&self, rank: u32) -> Spot {
-        Spot(self.origin.0 + rank + rank / u32::from(self.size) * u32::from(self.margin))
+        Spot(self.origin.0 + rank + self.per_size.divide(rank) * u32::from(self.margin))
     }
 
     /// The inverse of [`Self::nth_spot`].
     #[inline]
     pub fn rank(&self, spot: Spot) -> u32 {
         let offset = spot.0 - self.origin.0;
-        offset - offset / self.stride() as u32 * u32::from(self.margin)
+        offset - self.per_stride.divide(offset) * u32::from(self.margin)
     }
 
     /// The cell of a spot that is not a wall.
     #[inline]
     pub fn cell(&self, spot: Spot) -> Cell {
-        let (offset, stride) = (spot.0 - self.origin.0, self.stride() as u32);
-        Cell { row: (offset / stride + 1) as u16, column: (offset % stride + 1) as u16 }
+        let offset = spot.0 - self.origin.0;
+        let rows_above = self.per_stride.divide(offset);
+        let column = offset - rows_above * self.stride() as u32 + 1;
+        Cell { row: rows_above as u16 + 1, column: column as u16 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Reciprocal;
+
+    #[test]
+    fn a_reciprocal_is_exact_where_it_errs_most() {
+        for divisor in 2..=2048 {
+            let first_multiple = (1 << 21) / divisor * divisor;
+            for number in [first_multiple - divisor, first_multiple - 1, (1 << 21) - 1] {
+                assert_eq!(Reciprocal::of(divisor as u16).divide(number), number / divisor);
+            }
+        }
     }
 }

@@ -87,7 +87,8 @@ impl<'a> Played<'a> {
     pub fn new(plan: &'a Plan, agent: AgentKind) -> Self {
         let config = &plan.config;
         let (mut env, mut player) = (Env::new(config, 1, 0), AnyAgent::new(agent, config));
-        plan.start(plan.episodes.start, &mut env, player.agent());
+        plan.start(plan.episodes.start, &mut env);
+        player.agent().seed(plan.seed_of(plan.episodes.start));
         Self { config, env, player }
     }
 }

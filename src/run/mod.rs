@@ -17,6 +17,7 @@
 
 mod plan;
 mod play;
+mod round;
 mod rows;
 mod rows_file;
 mod statistics;
@@ -25,6 +26,7 @@ mod totals;
 
 pub use plan::{EPISODES_MAX, Plan};
 pub use play::{Keep, Part, Record};
+pub use round::Round;
 pub use rows::RowFormat;
 pub use rows_file::RowsFile;
 pub use statistics::Fingerprint;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Plan, Totals};
 use crate::agents::{Agent, AgentKind, AnyAgent};
-use crate::env::Env;
+use crate::env::{Env, Episode};
 use crate::game::Ending;
 use crate::parallel;
 use crate::script::{MoveLog, TURNS_MAX};
@@ -35,6 +35,13 @@ pub struct Record {
     pub apples: u32,
     /// `Running` if `max_episode_steps` cut it short.
     pub ending: Ending,
+}
+
+impl Record {
+    #[inline(always)]
+    pub fn of(Episode { board, level, ending, .. }: &Episode) -> Self {
+        Self { level: *level, steps: board.time(), apples: board.length() - 1, ending: *ending }
+    }
 }
 
 /// The results of consecutive episodes.
@@ -112,10 +119,9 @@ impl Plan {
 
     /// Starts an episode of this plan.
     #[inline(always)]
-    pub fn start(&self, episode: u64, env: &mut Env, agent: &mut (impl Agent + ?Sized)) {
+    pub fn start(&self, episode: u64, env: &mut Env) {
         env.seed(self.seed_of(episode));
         env.start_with(&self.config, self.level_of(episode), &self.config.apples);
-        agent.seed(self.seed_of(episode));
     }
 
     #[inline(never)]
@@ -129,7 +135,8 @@ impl Plan {
         let mut part = Part { first_episode: episodes.start, ..Part::default() };
         let (mut env, mut moves) = (Env::new(&self.config, 1, 0), MoveLog::default());
         for episode in episodes {
-            self.start(episode, &mut env, agent);
+            self.start(episode, &mut env);
+            agent.seed(self.seed_of(episode));
             while !env.episode().has_ended() {
                 if stopped.load(Relaxed) {
                     return part;
@@ -139,9 +146,7 @@ impl Plan {
                     moves.push(env.episode().board.heading());
                 }
             }
-            let (board, level, ending) =
-                (&env.episode().board, env.episode().level, env.episode().ending);
-            let record = Record { level, steps: board.time(), apples: board.length() - 1, ending };
+            let record = Record::of(env.episode());
             part.totals.count(&record);
             if keep != Keep::Totals {
                 part.records.push(record);

@@ -39,7 +39,7 @@ pub enum Answer {
 }
 
 impl Answer {
-    /// The last answer outside any `<think>` block, or else a reply that is nothing but an answer.
+    /// The last answer outside any `<think>` block, or else a reply that does nothing but give one.
     /// Moves are those of a snake that now has this heading.
     pub fn read(kind: Kind, reply: &str, heading: Heading) -> Self {
         if reply.len() > REPLY_MAX_BYTES {
@@ -62,7 +62,9 @@ impl Answer {
                 // The prompt may have ended with the opening tag.
                 let end = tags(&text).find(|tag| tag.is_named("answer")).filter(|tag| tag.closes);
                 let end = end.filter(|tag| text[tag.end..].trim().is_empty());
-                parse(&text[..end.map_or(text.len(), |tag| tag.start)])
+                let bare = &text[..end.map_or(text.len(), |tag| tag.start)];
+                parse(bare)
+                    .or_else(|problem| stated(bare, kind).map_or(Err(problem), parse))
                     .map_err(|_| "The reply has no answer between <answer> and </answer>.".into())
             }
         };
@@ -100,6 +102,34 @@ fn second(text: &str) -> Result<Answer, String> {
         "" => "expected one whole number".into(),
         found => format!("found `{}`, expected one whole number", excerpt(found.as_bytes())),
     })
+}
+
+/// What follows the lead-in of a single sentence that does nothing but state the answer, such as
+/// "The answer is 12." or "Moves: RRD".
+fn stated(text: &str, kind: Kind) -> Option<&str> {
+    const LEAD_IN_WORDS_MAX: usize = 12;
+    const DOUBTS: [&str; 9] =
+        ["no", "not", "never", "cannot", "or", "if", "unless", "before", "wrong"];
+    let (subjects, links): (&[_], &[_]) = match kind {
+        Kind::Predict => (&["answer", "second", "crash", "crashes", "ends"], &["is", "in", "at"]),
+        _ => (&["answer", "move", "moves", "plan", "path", "solution"], &["is", "are"]),
+    };
+    let is_among =
+        |words: &[&str], word: &str| words.iter().any(|one| one.eq_ignore_ascii_case(word));
+    let (mut rest, mut has_subject, mut answer) = (text.trim_start(), false, None);
+    for _ in 0..LEAD_IN_WORDS_MAX {
+        let Some((word, after)) = rest.split_once(char::is_whitespace) else { break };
+        let plain = word.trim_matches(['*', '#', ':']);
+        if !plain.bytes().all(|byte| byte.is_ascii_alphabetic()) || is_among(&DOUBTS, plain) {
+            break;
+        }
+        has_subject |= is_among(subjects, plain);
+        rest = after.trim_start();
+        if has_subject && (word.contains(':') || is_among(links, plain)) {
+            answer = Some(rest);
+        }
+    }
+    answer
 }
 
 struct Tag<'a> {

@@ -36,7 +36,7 @@ pub fn predict(board: &Board, script: &Script) -> String {
          is heading. It changes its heading by a quarter turn, to its own left or right, at these \
          times:\n{turns}\n\
          After the last turn it goes straight on. The game may end before all turns are made.\n\n\
-         In which second does the snake crash? The second of the fatal move counts. Give the number \
+         In which second does the snake make the move that crashes? Give the number \
          between <answer> and </answer>.",
         rules = rules(board.size()),
         board = describe(board),

@@ -1,8 +1,6 @@
 """Train a language model on `plan` tasks with GRPO. Needs `trl`, and a GPU for a real run."""
 
 import argparse
-from collections.abc import Sequence
-from typing import Any
 
 import torch
 from datasets import Dataset
@@ -12,12 +10,8 @@ from dummy_snake import tasks
 
 # The levels below these are left for tests.
 TRAINING_LEVELS = range(1_000_000, 1_010_000)
-
-
-def readable(completions: Sequence[str], board: Sequence[str], **_: Any) -> list[float]:
-    """A small model must first learn to give an answer at all."""
-    plans = ({"kind": "plan", "board": text} for text in board)
-    return [float(grade.verdict != "unreadable") for grade in map(tasks.grade, plans, completions)]
+# Without an example, a small model hardly ever gives an answer, and so has nothing to learn from.
+HINT = " Write nothing else. For example: <answer>RD</answer>"
 
 
 def main() -> None:
@@ -33,7 +27,7 @@ def main() -> None:
 
     rows = tasks.make("plan", TRAINING_LEVELS, size=args.size, apples=args.apples)
     for row in rows:
-        row["prompt"] = [{"role": "user", "content": row["prompt"]}]
+        row["prompt"] = [{"role": "user", "content": row["prompt"] + HINT}]
     has_gpu = torch.cuda.is_available()
     config = GRPOConfig(
         max_steps=args.steps,
@@ -41,7 +35,7 @@ def main() -> None:
         per_device_train_batch_size=args.replies,
         max_completion_length=args.tokens,
         learning_rate=1e-5,
-        reward_weights=[1.0, 0.5, 0.1],
+        reward_weights=[1.0, 0.5],
         use_cpu=not has_gpu,
         bf16=has_gpu,
         logging_steps=1,
@@ -52,7 +46,7 @@ def main() -> None:
         model=args.model,
         args=config,
         train_dataset=Dataset.from_list(rows),
-        reward_funcs=[tasks.reward, tasks.progress, readable],
+        reward_funcs=[tasks.reward, tasks.progress],
     )
     trainer.train()
     if args.out:

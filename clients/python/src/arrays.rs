@@ -63,7 +63,7 @@ pub struct BatchArrays {
     observations: Observations,
     rewards: UnsharedArray<f64>,
     flags: [UnsharedArray<bool>; 2],
-    info: InfoArrays,
+    pub info: InfoArrays,
 }
 
 impl BatchArrays {
@@ -77,6 +77,10 @@ impl BatchArrays {
             info: self.info.numbers.each_mut().map(UnsharedArray::slice),
             action_mask: self.info.action_mask.slice(),
         }
+    }
+
+    pub fn rewards(&mut self) -> &[f64] {
+        self.rewards.slice()
     }
 
     /// With `chosen`, the info is of those envs only.
@@ -139,10 +143,10 @@ impl VectorArrays {
         if indices.is_empty() {
             return Ok(());
         }
-        let mut observations = ObservationPool::new(spec, &[indices.len()]).take(py)?;
-        observations.bytes().copy_from_slice(&finals.observations);
         let mut by_env: Vec<_> = (0..spec.num_envs).map(|_| py.None()).collect();
-        for (&index, observation) in indices.iter().zip(observations.share(py).try_iter()?) {
+        for (&index, observation) in
+            indices.iter().zip(observations_array(py, spec, finals)?.try_iter()?)
+        {
             by_env[index] = observation?.unbind();
         }
         let [observations_mask, info_mask] =
@@ -156,6 +160,17 @@ impl VectorArrays {
         info.set_item(intern!(py, "final_info"), final_info)?;
         info.set_item(intern!(py, "_final_info"), info_mask)
     }
+}
+
+/// The last observations of the episodes that same-step autoreset replaced.
+pub fn observations_array<'py>(
+    py: Python<'py>,
+    spec: &PoolSpec,
+    finals: &Finals,
+) -> PyResult<Bound<'py, PyAny>> {
+    let mut observations = ObservationPool::new(spec, &[finals.indices.len()]).take(py)?;
+    observations.bytes().copy_from_slice(&finals.observations);
+    Ok(observations.share(py))
 }
 
 /// A single env has plain numbers where a vector has arrays.

@@ -1,6 +1,7 @@
 //! Infos in Gymnasium's form. Those of a vector have an array a key, and a mask beside each.
 
 use dummy_snake::env::{Info, InfoColumn, InfoColumns, PoolSpec};
+use numpy::{Element, PyReadwriteArrayDyn};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString};
@@ -89,6 +90,29 @@ impl InfoArrays {
             }),
         };
         indices.iter().map(row).collect()
+    }
+
+    /// Copies the rows of these envs into the arrays of another info.
+    pub fn copy_rows(&mut self, indices: &[usize], to: &Bound<PyAny>) -> PyResult<()> {
+        fn copy<T: Element + Copy>(
+            from: &[T],
+            indices: &[usize],
+            width: usize,
+            to: Bound<PyAny>,
+        ) -> PyResult<()> {
+            let mut to: PyReadwriteArrayDyn<T> = to.extract()?;
+            let (to, rows) = (
+                to.as_slice_mut()?,
+                indices.iter().map(|index| index * width..(index + 1) * width),
+            );
+            rows.for_each(|row| to[row.clone()].copy_from_slice(&from[row]));
+            Ok(())
+        }
+        let keys = info_keys(to.py());
+        for ([key, _], column) in keys.iter().zip(&mut self.numbers) {
+            copy(column.slice(), indices, 1, to.get_item(key)?)?;
+        }
+        copy(self.action_mask.slice(), indices, self.choices, to.get_item(&keys[KEYS - 1][0])?)
     }
 
     /// An info of every env, from arrays that have been filled.

@@ -7,7 +7,9 @@ mod convert;
 mod frames;
 mod infos;
 mod interrupts;
+mod jax;
 mod judge;
+mod monitor;
 mod pool;
 mod records;
 mod round;
@@ -31,6 +33,10 @@ mod native {
 
     #[pymodule_export]
     use crate::interrupts::set_interrupt_check;
+    #[pymodule_export]
+    use crate::jax::{call_stateless, describe_stateless, xla_handler};
+    #[pymodule_export]
+    use crate::monitor::PyMonitor;
     #[pymodule_export]
     use crate::pool::PyPool;
     #[pymodule_export]

@@ -35,13 +35,23 @@ pub struct PyPool {
 
 type Cells = Vec<(u16, u16)>;
 
+pub fn observation_box(spec: &PoolSpec) -> (f32, f32, Vec<usize>, &'static str) {
+    let observation = &spec.config.observation;
+    let (low, high) = observation.bounds();
+    (low, high, observation.shape(spec.config.size).to_vec(), observation.dtype().name())
+}
+
 fn unlocked(slot: &mut Mutex<PoolSlot>) -> &mut PoolSlot {
     slot.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl PyPool {
+    pub fn spec(&self) -> &PoolSpec {
+        &self.spec
+    }
+
     /// Makes a call with the GIL released.
-    fn call<T: Send>(
+    pub fn call<T: Send>(
         &mut self,
         py: Python,
         call: impl FnOnce(&mut TrackedPool) -> Result<T, Error> + Send,
@@ -61,7 +71,7 @@ impl PyPool {
         Ok(step)
     }
 
-    fn pack(&self, actions: &[i64]) -> PyResult<Vec<u8>> {
+    pub fn pack(&self, actions: &[i64]) -> PyResult<Vec<u8>> {
         self.spec.config.actions.pack(actions).map_err(exception)
     }
 }
@@ -107,9 +117,7 @@ impl PyPool {
     /// The bounds, shape and dtype of one observation.
     #[getter]
     fn observation_box(&self) -> (f32, f32, Vec<usize>, &'static str) {
-        let observation = &self.spec.config.observation;
-        let (low, high) = observation.bounds();
-        (low, high, observation.shape(self.spec.config.size), observation.dtype().name())
+        observation_box(&self.spec)
     }
 
     /// `mask` picks the envs. `starts` is empty, or has an entry for each of them.

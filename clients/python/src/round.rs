@@ -1,111 +1,104 @@
-//! Hands out the episodes of a run to the envs that a policy plays.
+//! One round of a run, as a policy sees it.
 
-use dummy_snake::env::InfoColumn;
-use dummy_snake::game::{Ending, Heading};
-use dummy_snake::run::{Plan, Record};
-use dummy_snake::script::MoveLog;
+use std::sync::{Mutex, PoisonError};
+
+use dummy_snake::client::RemotePool;
+use dummy_snake::env::{Autoreset, Pool, PoolSpec, Workers};
+use dummy_snake::run::{Keep, Round};
 use numpy::PyReadonlyArray1;
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
-use serde::Serialize;
+use pyo3::types::{PyDict, PySlice};
+use serde::Deserialize;
 
-use crate::infos::info_keys;
+use crate::array_pool::ArrayPool;
+use crate::arrays::VectorArrays;
+use crate::convert::{argument, detached, exception, from_python};
 use crate::interrupts::check_interrupts;
 use crate::records;
 use crate::run::PyRun;
+use crate::target::{connect, target_of};
 
-/// An env whose episode ends takes the next. Once none is left, its steps are ignored.
 #[pyclass(name = "Round", module = "_dummy_snake.native")]
 pub struct PyRound {
-    plan: Plan,
-    /// The row of each env's episode.
-    playing: Vec<Option<usize>>,
-    /// One for each episode that has begun.
-    rows: Vec<Record>,
-    /// If moves are kept, the heading and the moves of each of those episodes.
-    moves: Option<Vec<(Heading, MoveLog)>>,
+    /// Never locked: the mutex only makes the class `Sync`. `None` once it is closed.
+    round: Mutex<Option<Round>>,
+    arrays: VectorArrays,
+    env_numbers: ArrayPool<i64>,
 }
 
-/// What a pool's `reset` takes for one env.
-#[derive(Serialize)]
-struct Start {
-    index: usize,
-    seed: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    level: Option<u64>,
+#[derive(Deserialize)]
+struct Options {
+    keep: Keep,
+    num_envs: i64,
+    fixed_batch: bool,
+}
+
+fn unlocked(round: &mut Mutex<Option<Round>>) -> &mut Option<Round> {
+    round.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[pymethods]
 impl PyRound {
     #[new]
-    fn new(run: &PyRun, first: u64, episodes: u64, num_envs: usize, with_moves: bool) -> Self {
-        let mut plan = run.plan.clone();
-        plan.episodes = first..first + episodes;
-        Self {
-            plan,
-            playing: vec![None; num_envs],
-            rows: Vec::new(),
-            moves: with_moves.then(Vec::new),
-        }
+    fn new(
+        run: &PyRun,
+        options: &Bound<PyAny>,
+        target: &Bound<PyAny>,
+        threads: &Bound<PyAny>,
+    ) -> PyResult<Self> {
+        let (py, Options { keep, num_envs, fixed_batch }) = (options.py(), from_python(options)?);
+        let (plan, target, threads) =
+            (run.plan.clone(), target_of(target)?, argument("threads", threads)?);
+        let round = detached(py, || {
+            let spec = PoolSpec::new(&plan.config.settings(), num_envs, Autoreset::NextStep)?;
+            let remote =
+                target.map(|target| RemotePool::new(connect(&target)?, spec.clone(), threads));
+            let pool = remote.transpose()?.map(|pool| Box::new(pool) as Box<dyn Pool>);
+            Round::new(plan, spec, pool, Workers::new(threads)?, keep, fixed_batch)
+        })?;
+        let (arrays, env_numbers) =
+            (VectorArrays::new(round.spec()), ArrayPool::new(&[round.spec().num_envs]));
+        Ok(Self { round: Some(round).into(), arrays, env_numbers })
     }
 
-    /// Gives episodes to the idle envs while any is left, and returns their starts.
-    fn starts<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let idle = self.playing.iter_mut().enumerate().filter(|(_, row)| row.is_none());
-        let mut starts = Vec::new();
-        for ((index, row), episode) in idle.zip(self.plan.episodes.clone()) {
-            *row = Some(self.rows.len());
-            self.rows.push(Record { level: 0, steps: 0, apples: 0, ending: Ending::Running });
-            self.moves
-                .iter_mut()
-                .for_each(|moves| moves.push((Heading::START, MoveLog::default())));
-            let (seed, level) = (self.plan.seed_of(episode), self.plan.level_of(episode));
-            starts.push(Start { index, seed, level });
-        }
-        self.plan.episodes.start += starts.len() as u64;
-        Ok(pythonize::pythonize(py, &starts)?)
-    }
-
-    /// Records the episodes that a step has ended, and says whether any is still to finish.
-    fn note_step(
+    /// Takes the actions, if any, and gives the observations and the info that come next, if any.
+    fn advance<'py>(
         &mut self,
-        actions: PyReadonlyArray1<i64>,
-        terminated: PyReadonlyArray1<bool>,
-        truncated: PyReadonlyArray1<bool>,
-        info: &Bound<PyDict>,
-    ) -> PyResult<bool> {
-        let py = info.py();
+        py: Python<'py>,
+        actions: Option<PyReadonlyArray1<i64>>,
+    ) -> PyResult<Option<(Bound<'py, PyAny>, Bound<'py, PyDict>)>> {
         check_interrupts(py)?;
-        let column = |column: InfoColumn| -> PyResult<PyReadonlyArray1<i64>> {
-            info.as_any().get_item(&info_keys(py)[column as usize][0])?.extract()
-        };
-        let (level, time) = (column(InfoColumn::Level)?, column(InfoColumn::Time)?);
-        let (length, ending) = (column(InfoColumn::Length)?, column(InfoColumn::Ending)?);
-        let (level, time) = (level.as_slice()?, time.as_slice()?);
-        let (length, ending) = (length.as_slice()?, ending.as_slice()?);
-        let (terminated, truncated) = (terminated.as_slice()?, truncated.as_slice()?);
-        if let Some(moves) = &mut self.moves {
-            for (row, &action) in self.playing.iter().zip(actions.as_slice()?) {
-                let Some((heading, log)) = row.map(|row| &mut moves[row]) else { continue };
-                *heading = self.plan.config.actions.steer(*heading, action as u8);
-                log.push(*heading);
-            }
+        let Some(round) = unlocked(&mut self.round) else { return Ok(None) };
+        let kind = round.spec().config.actions;
+        let actions =
+            actions.map(|actions| kind.pack(actions.as_slice()?).map_err(exception)).transpose()?;
+        let (mut arrays, mut env_numbers) = (self.arrays.take(py)?, self.env_numbers.take(py)?);
+        let count = detached(py, || {
+            actions.map_or(Ok(()), |actions| round.step(&actions))?;
+            env_numbers
+                .slice()
+                .iter_mut()
+                .zip(round.shown())
+                .for_each(|(to, env)| *to = env as i64);
+            let count = round.shown().len();
+            if count > 0 { round.observe(arrays.rows()).map(|()| count) } else { Ok(0) }
+        })?;
+        let (mut observations, _, _, _, info) = arrays.share(py, None)?;
+        info.set_item(intern!(py, "env"), env_numbers.share(py))?;
+        if count < round.spec().num_envs {
+            let first = PySlice::new(py, 0, count as isize, 1);
+            observations = observations.get_item(&first)?;
+            info.iter()
+                .try_for_each(|(key, column)| info.set_item(key, column.get_item(&first)?))?;
         }
-        for (env, playing) in self.playing.iter_mut().enumerate() {
-            if let Some(row) = playing.take_if(|_| terminated[env] | truncated[env]) {
-                self.rows[row] = Record {
-                    level: level[env] as u64,
-                    steps: time[env] as u64,
-                    apples: length[env] as u32 - 1,
-                    ending: Ending::from_number(ending[env]).expect("it is from our own info"),
-                };
-            }
-        }
-        Ok(self.plan.count() > 0 || self.playing.iter().any(Option::is_some))
+        Ok((count > 0).then_some((observations, info)))
     }
 
-    fn records(&mut self) -> Vec<u8> {
-        let scripts = self.moves.iter_mut().flatten().map(|(_, log)| log.take());
-        records::pack(&self.rows, &Vec::from_iter(scripts))
+    /// Frees the envs, and gives the totals and the records.
+    fn close<'py>(&mut self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Vec<u8>)> {
+        let round = unlocked(&mut self.round).take();
+        let part = py.detach(|| round.map(Round::finish).unwrap_or_default());
+        Ok((pythonize::pythonize(py, &part.totals)?, records::pack(&part.records, &part.scripts)))
     }
 }

@@ -91,11 +91,9 @@ impl PyRun {
         Ok(pythonize(py, &self.totals)?)
     }
 
-    #[staticmethod]
-    fn totals_of<'py>(py: Python<'py>, records: &[u8]) -> PyResult<Bound<'py, PyAny>> {
-        let mut totals = Totals::default();
-        unpack(records)?.records.iter().for_each(|record| totals.count(record));
-        Ok(pythonize(py, &totals)?)
+    #[getter]
+    fn observation_bytes(&self) -> usize {
+        self.plan.config.observation.bytes(self.plan.config.size)
     }
 
     #[staticmethod]

@@ -18,7 +18,7 @@ NOT_RUN = [
     r"python -m benches|pytest ",  # Takes minutes.
     r"cd clients/node|npm ",  # Downloads; .ci/run builds and tests the Node agent.
     r".*\bppo\b",  # Needs torch or what training writes; see trainers/test_ppo_example.py.
-    r".*/tree_search\.py",  # Takes seconds, and test_tree_search_example.py runs it.
+    r".*/(tree_search|ppo_jax)\.py",  # Takes seconds, and has a test of its own.
 ]
 PYTHON_NOT_RUN = ["docs/trainers.md"]  # Needs torch; trainers/test_training.py runs it.
 NOT_CODE = ["text", "json", "ini"]

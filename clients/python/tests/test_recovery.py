@@ -167,3 +167,21 @@ def test_scoring_carries_on_across_a_restart(mortal):
         return list(dummy_snake.score_many(board, scripts, address=address))
 
     assert across_a_restart(mortal, lambda: score(mortal.address)) == score()
+
+
+def test_a_run_of_a_policy_waits_for_a_server_that_is_down_between_two_rounds(mortal, monkeypatch):
+    options = {"seed": 0, "num_envs": 2, "episodes": 16}
+    expected, real_round, restarts = outcome(wanderer, **options), native.Round, []
+
+    def round_(*arguments):
+        if len(restarts) == 1:
+            mortal.terminate()
+        restarts.append(threading.Timer(0.3, mortal.start if len(restarts) == 1 else bool))
+        restarts[-1].start()
+        return real_round(*arguments)
+
+    monkeypatch.setattr(native, "Round", round_)
+    assert outcome(wanderer, address=mortal.address, **options) == expected
+    for restart in restarts:
+        restart.join()
+    assert len(restarts) == 2

@@ -114,6 +114,35 @@ def test_a_policy_sees_batches_of_up_to_num_envs():
     assert (summary.endings["running"], summary.steps) == (23, 46)
 
 
+def test_a_policy_is_shown_only_steps_that_count_and_can_keep_a_memory(address):
+    def play(**options):
+        times, sizes = np.zeros(16, int), []
+
+        def policy(observations, info):
+            times[info["env"]] = np.where(info["time"] == 0, 0, times[info["env"]] + 1)
+            counts = info["ending"] == dummy_snake.Ending.RUNNING
+            assert options or (counts.all() and (times[info["env"]] == info["time"]).all())
+            sizes.append(len(observations))
+            return wanderer(observations, info)
+
+        return dummy_snake.run(policy, 50, seed=0, num_envs=16, address=address, **options), sizes
+
+    (summary, sizes), (same, fixed_sizes) = play(), play(fixed_batch=True)
+    assert sum(sizes) == summary.steps
+    assert (same, fixed_sizes) == (summary, [16] * len(sizes))
+
+
+@pytest.mark.parametrize(
+    ("settings", "batch"), [({}, 4096), ({"size": 256, "observation": "planes"}, 51)]
+)
+def test_the_default_batch_is_large_unless_its_observations_are(settings, batch):
+    def policy(observations, info):
+        raise LookupError(len(observations))
+
+    with pytest.raises(LookupError, match=f"^{batch}$"):
+        dummy_snake.run(policy, 10_000, **settings)
+
+
 @pytest.mark.parametrize("name", ["rows.csv", "rows.jsonl"])
 @pytest.mark.parametrize("agent", AGENTS)
 def test_python_gives_what_the_command_gives(tmp_path, server, agent, name):

@@ -65,6 +65,8 @@ def test_a_shortest_plan_earns_1_a_longer_one_less_and_a_cut_one_0(settings):
         "<answer>RRDDL",
         "<answer>RRDDL<answer>",
         "RRDDL</answer>",
+        "**Answer:** RRDDL",
+        "The shortest list of moves is:\n\nR, R, D, D, L.",
         "$$\\boxed{\\text{R, R, D, D, L}}$$",
         "\\boxed{R \\rightarrow R \\to D\\times2\\ L}",
         "<answer>\\boxed{RRDDL}</answer>",
@@ -94,6 +96,10 @@ def test_a_clear_answer_is_graded_as_one(reply):
         (float("nan"), "unreadable"),
         ([], "unreadable"),
         ("I would go right, right, down, down and left", "unreadable"),
+        ("That is right.", "unreadable"),
+        ("The answer is not RRDDL", "unreadable"),
+        ("The answer is RRDDL, I think", "unreadable"),
+        ("One plan is U. A better plan is RRDDL", "unreadable"),
         ("<think><answer>RRDDL</answer></think>", "unreadable"),
         ("<think><answer>RRDDL</answer>", "unreadable"),
         ("<answer>RRDDL or RRDLD</answer>", "unreadable"),
@@ -128,7 +134,16 @@ def test_a_board_that_was_edited_is_solved_again():
 
 
 @pytest.mark.parametrize(
-    "form", ["{}", "{}.", "<answer>{} seconds</answer>", "\\boxed{{t = {}}}", "<answer>second {}"]
+    "form",
+    [
+        "{}",
+        "{}.",
+        "<answer>{} seconds</answer>",
+        "\\boxed{{t = {}}}",
+        "<answer>second {}",
+        "The second of the fatal move is {}.",
+        "The snake crashes in second {}.",
+    ],
 )
 def test_a_prediction_is_right_or_wrong_and_its_feedback_keeps_the_secret(form):
     assert tasks.grade(PREDICT, form.format(SECOND)).reward == 1
@@ -137,7 +152,17 @@ def test_a_prediction_is_right_or_wrong_and_its_feedback_keeps_the_secret(form):
     assert str(SECOND) not in wrong.feedback
 
 
-@pytest.mark.parametrize("form", ["{} or 3", "-{}", "{}.5", "not {}", "It ends in second {}"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{} or 3",
+        "-{}",
+        "{}.5",
+        "not {}",
+        "It does not end in second {}",
+        "In second 3 it turns, and it ends in second {}",
+    ],
+)
 def test_a_prediction_is_one_number(form):
     assert tasks.grade(PREDICT, form.format(SECOND)).verdict == "unreadable"
 

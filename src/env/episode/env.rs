@@ -90,12 +90,14 @@ impl Env {
         }
     }
 
-    /// Takes on a state that has been checked.
-    pub(crate) fn load(&mut self, config: &Config, saved: &SavedEnv) {
-        saved.load_episode(config, &mut self.episode).expect("the state has been checked");
+    /// Takes on a saved state. `None` if it describes no episode, and this env is then of no use.
+    #[inline]
+    pub(crate) fn load(&mut self, config: &Config, saved: &SavedEnv) -> Option<()> {
+        saved.load_episode(config, &mut self.episode)?;
         self.idle_steps = saved.idle_steps;
         self.spawner.load(saved.apple_rng);
         self.level_rng = Xoroshiro128PlusPlus::from_seed(saved.level_rng);
+        Some(())
     }
 
     /// Starts the next episode of this env's stream.

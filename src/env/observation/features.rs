@@ -1,45 +1,62 @@
 //! A short vector of floats from -1 to 1, of one length at every size.
 
+use std::array::from_fn;
+
+use bytemuck::Pod;
+
 use super::sight::Sight;
 use crate::game::{Board, Cell, Heading};
 
 pub const COUNT: usize = 25;
+static ONE_HOT: [[f32; 4]; 4] =
+    [[1., 0., 0., 0.], [0., 1., 0., 0.], [0., 0., 1., 0.], [0., 0., 0., 1.]];
 
 /// Directions are up, right, down and left: on the board or, with `heading_up`, as the snake sees it.
-#[inline]
+#[inline(always)]
 pub fn write(board: &Board, heading_up: bool, out: &mut [u8]) {
     let (grid, size) = (board.grid(), f32::from(board.size()));
     let up = if heading_up { board.heading() } else { Heading::Up };
     let head = grid.cell(board.head());
-    let mut values = [0.0_f32; COUNT];
-
     let sight = Sight::of(board, head);
-    for side in 0..4 {
-        let line = (up as usize + side) % 4;
-        let (open_cells, apple_at) = (sight.open_cells[line], sight.apple_at[line]);
-        values[side] = f32::from(open_cells == 0);
-        values[4 + side] = f32::from(open_cells) / size;
-        values[8 + side] = f32::from(apple_at <= open_cells) / f32::from(apple_at);
-    }
-    if let Some((distance, apple)) = sight.nearest_apple() {
-        let offset = offset(head, grid.cell(apple), up);
-        values[12..14].copy_from_slice(&offset.map(|cells| f32::from(cells) / size));
-        values[14..16].copy_from_slice(&offset.map(|cells| f32::from(cells.signum())));
-        values[16] = f32::from(distance) / (2.0 * size);
-    }
-    values[17..19].copy_from_slice(
-        &offset(head, grid.cell(board.tail()), up).map(|cells| f32::from(cells) / size),
-    );
-    values[19 + board.heading() as usize] = 1.0;
-    values[23] = board.length() as f32 / (size * size);
-    values[24] = board.apple_count() as f32 / (size * size);
-    out.copy_from_slice(bytemuck::cast_slice(&values));
+    let [open_cells, apple_at] =
+        [sight.open_cells, sight.apple_at].map(|lines| starting_at(up, lines).map(f32::from));
+    let (distance, apple) = sight.nearest.apple().unwrap_or((0, board.head()));
+    let [to_apple, to_tail] = [apple, board.tail()].map(|spot| offset(head, grid.cell(spot), up));
+
+    // Groups of four, so that each is one vector instruction.
+    let divided =
+        |above: [f32; 4], below: [f32; 4]| -> [f32; 4] { from_fn(|i| above[i] / below[i]) };
+    let flag = |is_set: bool| if is_set { 1.0 } else { 0.0 };
+    let offsets =
+        divided([to_apple[0], to_apple[1], to_tail[0], to_tail[1]].map(f32::from), [size; 4]);
+    let counts =
+        [distance.into(), board.length(), board.apple_count(), 0].map(|count| count as i32 as f32);
+    let shares = divided(counts, [2.0 * size, size * size, size * size, size]);
+    let signs = to_apple.map(|cells| f32::from(cells.signum()));
+    let heading = ONE_HOT[board.heading() as usize];
+    let groups: [[f32; 4]; 6] = [
+        open_cells.map(|open| flag(open == 0.0)),
+        divided(open_cells, [size; 4]),
+        divided(from_fn(|line| flag(apple_at[line] <= open_cells[line])), apple_at),
+        [offsets[0], offsets[1], signs[0], signs[1]],
+        [shares[0], offsets[2], offsets[3], heading[0]],
+        [heading[1], heading[2], heading[3], shares[1]],
+    ];
+    let (first, last) = out[..4 * COUNT].split_at_mut(size_of_val(&groups));
+    first.copy_from_slice(bytemuck::bytes_of(&groups));
+    last.copy_from_slice(&shares[2].to_le_bytes());
+}
+
+/// Values by heading, in the order in which one who faces `up` has them.
+#[inline(always)]
+fn starting_at<T: Pod>(up: Heading, by_heading: [T; 4]) -> [T; 4] {
+    bytemuck::cast(bytemuck::cast::<_, u64>(by_heading).rotate_right(16 * up as u32))
 }
 
 /// How far `to` lies up and to the right of `from`, for one who faces `up`.
-#[inline]
+#[inline(always)]
 fn offset(from: Cell, to: Cell, up: Heading) -> [i16; 2] {
     let (north, east) = (from.row as i16 - to.row as i16, to.column as i16 - from.column as i16);
-    let along = [north, east, -north, -east];
-    [along[up as usize], along[(up as usize + 1) % 4]]
+    let [ahead, right, ..] = starting_at(up, [north, east, -north, -east]);
+    [ahead, right]
 }

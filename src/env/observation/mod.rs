@@ -8,6 +8,7 @@ mod tiles;
 mod turned;
 
 use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
 
 use super::{Actions, Error, RADIUS_MAX, within};
 use crate::game::{Board, Tile};
@@ -114,13 +115,13 @@ impl Observation {
         self.radius().unwrap_or(1)
     }
 
-    pub fn shape(&self, size: u16) -> Vec<usize> {
+    pub fn shape(&self, size: u16) -> SmallVec<[usize; 3]> {
         match *self {
-            Self::Grid => vec![size.into(); 2],
-            Self::Window { radius, .. } => vec![2 * usize::from(radius) + 1; 2],
-            Self::Planes => vec![planes::COUNT, size.into(), size.into()],
-            Self::Features { .. } => vec![features::COUNT],
-            Self::Pixels(ref pixels) => vec![pixels.side(), pixels.side(), 3],
+            Self::Grid => smallvec![size.into(); 2],
+            Self::Window { radius, .. } => smallvec![2 * usize::from(radius) + 1; 2],
+            Self::Planes => smallvec![planes::COUNT, size.into(), size.into()],
+            Self::Features { .. } => smallvec![features::COUNT],
+            Self::Pixels(ref pixels) => smallvec![pixels.side(), pixels.side(), 3],
         }
     }
 

@@ -1,112 +1,166 @@
 //! What the head sees in straight lines, and the nearest apple.
 //!
-//! Few cells are found fastest in the board's lists, and many by looking around the head. Either
-//! way, the work is about the board's side at most.
+//! A small board is read without a branch that depends on its tiles, since none could be predicted.
+//! On a large one, few cells are found fastest in the board's lists, and many by looking around the
+//! head. Either way, the work is about the board's side at most.
+
+use std::hint::select_unpredictable;
 
 use crate::game::{Board, Cell, Heading, Spot, Tile};
 
+/// Up to this size, a line of the board fits in half a word, with a bit to spare for its wall.
+const SMALL_SIZE_MAX: u16 = 31;
+/// For each code, a low bit if the tile is in the way, and a high bit if it is an apple.
+static MARKS: [u64; 256] = {
+    let mut marks = [1; 256];
+    (marks[Tile::EMPTY.0 as usize], marks[Tile::APPLE.0 as usize]) = (0, 1 << 32);
+    marks
+};
+
 /// Arrays are by heading.
 pub struct Sight {
-    head: Cell,
     /// How many cells are open in a straight line.
     pub open_cells: [u16; 4],
-    /// How far the first apple in that line is, be it behind the snake or not. `u16::MAX` if none.
+    /// How far the first apple in that line is. It is past the open cells if they have none.
     pub apple_at: [u16; 4],
-    /// Its distance and spot. Ties go to the first in reading order, since the order of the
-    /// board's list is not part of the state.
-    nearest: (u16, Spot),
+    pub nearest: Nearest,
+}
+
+/// An apple's distance above its spot, so that ties go to the first in reading order. The order of
+/// the board's list is not part of the state.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Nearest(u64);
+
+impl Nearest {
+    const NONE: Self = Self(u64::MAX);
+
+    #[inline(always)]
+    fn new(distance: u16, spot: Spot) -> Self {
+        Self(u64::from(distance) << 32 | u64::from(spot.0))
+    }
+
+    #[inline(always)]
+    pub fn apple(self) -> Option<(u16, Spot)> {
+        (self != Self::NONE).then_some(((self.0 >> 32) as u16, Spot(self.0 as u32)))
+    }
 }
 
 impl Sight {
     #[inline(always)]
     pub fn of(board: &Board, head: Cell) -> Self {
         let (grid, size) = (board.grid(), board.size());
+        if size > SMALL_SIZE_MAX {
+            return Self::of_large(board, head);
+        }
+        let (row, column) = (usize::from(head.row - 1), usize::from(head.column - 1));
+        let across = &grid.codes()[board.head().index() - column..][..size.into()];
+        let down = &grid.codes()[board.head().index() - row * grid.stride()..];
+        let (mut in_row, mut in_column) = (0, 0);
+        for (index, &code) in across.iter().enumerate().rev() {
+            in_row = 2 * in_row + MARKS[usize::from(code)];
+            in_column = 2 * in_column + MARKS[usize::from(down[index * grid.stride()])];
+        }
+        let ([left, right], [up, down]) =
+            (both_ways(in_row, column, size), both_ways(in_column, row, size));
+        let ways = [up, right, down, left];
+        let crowded = board.apple_log().len() > 4 * usize::from(size);
+        let nearest = crowded.then(|| look_around(board, head)).flatten().unwrap_or_else(|| {
+            let distance_to = |&spot: &Spot| {
+                let found = Nearest::new(grid.cell(spot).distance(head), spot);
+                select_unpredictable(grid.tile(spot) == Tile::APPLE, found, Nearest::NONE)
+            };
+            board.apple_log().iter().map(distance_to).fold(Nearest::NONE, Nearest::min)
+        });
+        Self { open_cells: ways.map(|way| way.0), apple_at: ways.map(|way| way.1), nearest }
+    }
+
+    #[inline(never)]
+    fn of_large(board: &Board, head: Cell) -> Self {
+        let (grid, size) = (board.grid(), board.size());
         let mut sight = Self {
-            head,
             open_cells: [head.row - 1, size - head.column, size - head.row, head.column - 1],
             apple_at: [u16::MAX; 4],
-            nearest: (u16::MAX, board.head()),
+            nearest: Nearest::NONE,
         };
         if board.length() <= u32::from(size) {
-            let body = board.snake().take(board.length() as usize - 1);
-            body.for_each(|spot| sight.note_body(grid.cell(spot)));
-        } else {
-            for spot in sight.first_in_each_line(board, Tile::is_snake).into_iter().flatten() {
-                sight.note_body(grid.cell(spot));
+            for spot in board.snake().take(board.length() as usize - 1) {
+                if let (Some(line), distance) = place_of(grid.cell(spot), head) {
+                    sight.open_cells[line] = sight.open_cells[line].min(distance - 1);
+                }
             }
+        } else {
+            let first = sight.first_in_each_line(board, Tile::is_snake);
+            sight.open_cells =
+                std::array::from_fn(|line| sight.open_cells[line].min(first[line] - 1));
         }
-        if board.apple_log().len() <= 2 * usize::from(size) || !sight.look_around(board) {
-            board.apple_log().iter().for_each(|&spot| sight.note_apple(board, spot));
+        let crowded = board.apple_log().len() > 2 * usize::from(size);
+        if let Some(nearest) = crowded.then(|| look_around(board, head)).flatten() {
+            let apple_at = sight.first_in_each_line(board, |tile| tile == Tile::APPLE);
+            return Self { apple_at, nearest, ..sight };
+        }
+        for &spot in board.apple_log() {
+            let (line, distance) = place_of(grid.cell(spot), head);
+            let found = Nearest::new(distance, spot);
+            // The spot need not hold an apple. Its tile is read last, since that may miss the cache.
+            if line.is_some() | (found < sight.nearest) && grid.tile(spot) == Tile::APPLE {
+                sight.nearest = sight.nearest.min(found);
+                line.into_iter()
+                    .for_each(|line| sight.apple_at[line] = sight.apple_at[line].min(distance));
+            }
         }
         sight
     }
 
-    pub fn nearest_apple(&self) -> Option<(u16, Spot)> {
-        (self.nearest.0 != u16::MAX).then_some(self.nearest)
-    }
-
-    /// The line that a cell is in, if any, and its distance.
-    #[inline(always)]
-    fn place_of(&self, cell: Cell) -> (Option<usize>, u16) {
-        let line = match (cell.row == self.head.row, cell.column == self.head.column) {
-            (true, _) if cell.column > self.head.column => Some(Heading::Right),
-            (true, _) => Some(Heading::Left),
-            (_, true) if cell.row > self.head.row => Some(Heading::Down),
-            (_, true) => Some(Heading::Up),
-            _ => None,
-        };
-        (line.map(|line| line as usize), cell.distance(self.head))
-    }
-
-    #[inline(always)]
-    fn note_body(&mut self, cell: Cell) {
-        if let (Some(line), distance) = self.place_of(cell) {
-            self.open_cells[line] = self.open_cells[line].min(distance - 1);
-        }
-    }
-
-    /// The spot need not hold an apple. Its tile is read last, since that may miss the cache.
-    #[inline(always)]
-    fn note_apple(&mut self, board: &Board, spot: Spot) {
-        let (line, distance) = self.place_of(board.grid().cell(spot));
-        let matters = line.is_some() | ((distance, spot) < self.nearest);
-        if matters && board.grid().tile(spot) == Tile::APPLE {
-            self.nearest = self.nearest.min((distance, spot));
-            if let Some(line) = line {
-                self.apple_at[line] = self.apple_at[line].min(distance);
-            }
-        }
-    }
-
-    fn first_in_each_line(&self, board: &Board, wanted: fn(Tile) -> bool) -> [Option<Spot>; 4] {
+    /// How far the first such tile among the open cells is, or `u16::MAX`.
+    fn first_in_each_line(&self, board: &Board, wanted: fn(Tile) -> bool) -> [u16; 4] {
         let grid = board.grid();
         Heading::ALL.map(|heading| {
             let next = |&spot: &Spot| Some(grid.neighbour(spot, heading));
             let line = std::iter::successors(next(&board.head()), next);
-            line.take(self.open_cells[heading as usize].into())
-                .find(|&spot| wanted(grid.tile(spot)))
+            let mut open = (1..=self.open_cells[heading as usize]).zip(line);
+            open.find(|&(_, spot)| wanted(grid.tile(spot)))
+                .map_or(u16::MAX, |(distance, _)| distance)
         })
     }
+}
 
-    /// Searches ever wider rings. False if they grew longer than the list of apples.
-    fn look_around(&mut self, board: &Board) -> bool {
-        let in_line = self.first_in_each_line(board, |tile| tile == Tile::APPLE);
-        in_line.into_iter().flatten().for_each(|spot| self.note_apple(board, spot));
-        let (row, column) = (i64::from(self.head.row), i64::from(self.head.column));
-        for distance in 1..=(board.apple_log().len() / 2).isqrt() as i64 {
-            for down in -distance..=distance {
-                for across in [down.abs() - distance, distance - down.abs()] {
-                    if let Some(cell) = Cell::on_board(board.size(), row + down, column + across)
-                        && board.grid().tile(board.grid().spot(cell)) == Tile::APPLE
-                    {
-                        self.note_apple(board, board.grid().spot(cell));
-                    }
+/// The open cells and the first apple, before and after the head in a line of [`MARKS`].
+#[inline(always)]
+fn both_ways(marks: u64, head: usize, size: u16) -> [(u16, u16); 2] {
+    let (blocked, apples) = (marks as u32 | 1 << size, (marks >> 32) as u32);
+    // The one bit is the wall before the line.
+    let before = |bits: u32| ((bits << 1 | 1) << (31 - head)).leading_zeros() as u16;
+    let after = |bits: u32| (bits >> (head + 1)).trailing_zeros() as u16;
+    [(before(blocked), before(apples) + 1), (after(blocked), after(apples) + 1)]
+}
+
+/// The line from the head that a cell is in, if any, and its distance.
+#[inline(always)]
+fn place_of(cell: Cell, head: Cell) -> (Option<usize>, u16) {
+    let line = match (cell.row == head.row, cell.column == head.column) {
+        (true, _) if cell.column > head.column => Some(Heading::Right),
+        (true, _) => Some(Heading::Left),
+        (_, true) if cell.row > head.row => Some(Heading::Down),
+        (_, true) => Some(Heading::Up),
+        _ => None,
+    };
+    (line.map(|line| line as usize), cell.distance(head))
+}
+
+/// Searches ever wider rings, each in reading order. `None` if they grew longer than the list of apples.
+#[inline(never)]
+fn look_around(board: &Board, head: Cell) -> Option<Nearest> {
+    let (grid, row, column) = (board.grid(), i64::from(head.row), i64::from(head.column));
+    for distance in 1..=(board.apple_log().len() / 2).isqrt() as i64 {
+        for down in -distance..=distance {
+            for across in [down.abs() - distance, distance - down.abs()] {
+                if let Some(cell) = Cell::on_board(board.size(), row + down, column + across)
+                    && grid.tile(grid.spot(cell)) == Tile::APPLE
+                {
+                    return Some(Nearest::new(distance as u16, grid.spot(cell)));
                 }
             }
-            if i64::from(self.nearest.0) <= distance {
-                return true;
-            }
         }
-        false
     }
+    None
 }

@@ -165,6 +165,13 @@ pub struct Finals {
     pub(crate) results: Vec<(f64, bool, bool)>,
 }
 
+impl Finals {
+    /// Whether the episode at this place among them was terminated, and not only truncated.
+    pub fn terminated(&self, place: usize) -> bool {
+        self.results[place].1
+    }
+}
+
 impl FromIterator<Finals> for Finals {
     fn from_iter<I: IntoIterator<Item = Finals>>(parts: I) -> Self {
         let joined = parts.into_iter().reduce(|mut all, part| {

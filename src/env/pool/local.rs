@@ -78,7 +78,7 @@ impl LocalPool {
     pub(crate) fn load(&mut self, checked: &CheckedRestore) -> Result<(), Error> {
         reserve_apples(&mut self.envs, checked.apples())?;
         for (index, saved) in &checked.targets {
-            self.envs[*index].load(&self.spec.config, saved);
+            self.envs[*index].load(&self.spec.config, saved).expect("the state has been checked");
             if let Some(seed) = checked.seed {
                 self.envs[*index].redraw(seed.wrapping_add(*index as u64));
             }

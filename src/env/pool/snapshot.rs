@@ -102,17 +102,26 @@ pub fn save<'a>(
     write(spec, envs.len(), bytes(spec, envs.clone().map(Env::episode)), |bytes| {
         for env in envs {
             let board = &env.episode().board;
-            let (grid, joints) = (board.grid(), board.snake().take(board.length() as usize - 1));
             body.clear();
-            body.extend(joints.map(|spot| grid.tile(spot).direction() as u8));
-            apples.clear();
-            apples.extend(board.apples().map(|spot| grid.rank(spot)));
-            // So that equal states have equal bytes.
-            apples.sort_unstable();
-            apples.dedup();
+            body.extend(joints(board));
+            list_apples(board, &mut apples);
             append(&env.save(&body, bytemuck::cast_slice(&apples)), bytes);
         }
     })
+}
+
+/// [`SavedEnv::body`].
+pub fn joints(board: &Board) -> impl Iterator<Item = u8> {
+    let joints = board.snake().take(board.length() as usize - 1);
+    joints.map(|spot| board.grid().tile(spot).direction() as u8)
+}
+
+/// [`SavedEnv::apples`], which are sorted so that equal states have equal bytes.
+pub fn list_apples(board: &Board, ranks: &mut Vec<u32>) {
+    ranks.clear();
+    ranks.extend(board.apples().map(|spot| board.grid().rank(spot)));
+    ranks.sort_unstable();
+    ranks.dedup();
 }
 
 /// A snapshot of some of the envs of another.

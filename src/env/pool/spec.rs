@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::env::within;
-use crate::env::{Config, Env, Episode, Error, Info, Levels, Observation, Settings, check_memory};
+use crate::env::{Config, Env, Episode, Error, Info, Levels, Settings, check_memory};
 
 pub const ENVS_MAX: usize = 1 << 24;
 
@@ -74,15 +74,9 @@ impl PoolSpec {
         check_memory(bytes, "these envs", "lower num_envs or size")
     }
 
-    /// Roughly how long one env's step takes, to decide what is worth a thread.
+    /// As [`Config::step_nanos`].
     pub fn step_nanos(&self, observed: bool) -> u64 {
-        let observing = match self.config.observation {
-            _ if !observed => 0,
-            Observation::Features { .. } => 50,
-            _ => 10 + self.observation_bytes as u64 / 16,
-        };
-        // An episode of random play lasts a few steps, and then its apples are placed again.
-        10 + u64::from(self.config.apples.count()) + observing
+        self.config.step_nanos(observed)
     }
 
     /// Checks that these episodes can take these actions.

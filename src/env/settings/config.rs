@@ -81,6 +81,18 @@ impl Config {
         })
     }
 
+    /// Roughly how long one env's step takes, to decide what is worth a thread.
+    #[inline]
+    pub fn step_nanos(&self, observed: bool) -> u64 {
+        let observing = match self.observation {
+            _ if !observed => 0,
+            Observation::Features { .. } => 40,
+            _ => 10 + self.observation.bytes(self.size) as u64 / 16,
+        };
+        // An episode of random play lasts a few steps, and then its apples are placed again.
+        10 + u64::from(self.apples.count()) + observing
+    }
+
     /// [`Self::settings`] as a JSON object, without those that are not set.
     #[expect(clippy::missing_panics_doc, reason = "checked settings always have a JSON form")]
     pub fn json(&self) -> serde_json::Value {

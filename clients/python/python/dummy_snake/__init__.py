@@ -53,12 +53,13 @@ gymnasium.register(
 )
 
 if TYPE_CHECKING:
+    from . import jax as jax
     from . import minari as minari
     from . import sb3 as sb3
 else:
 
     def __getattr__(name: str) -> ModuleType:
         """The adapters load on first use: their libraries are optional, and slow to import."""
-        if name in ("minari", "sb3"):
+        if name in ("jax", "minari", "sb3"):
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -83,7 +83,10 @@ def export(
             for first in range(0, episodes, job.num_envs):
                 batch = range(first, min(first + job.num_envs, episodes))
                 starts = [run.start_of(episode) for episode in batch]
-                storage.update_episodes(_play(job, job.pool(batch), starts))
+                envs = native.Pool(
+                    engine, len(batch), "NextStep", job.target_of(batch), job.threads
+                )
+                storage.update_episodes(_play(job, envs, starts))
 
         if namespace is not None and namespace not in list_local_namespaces():
             create_namespace(namespace)

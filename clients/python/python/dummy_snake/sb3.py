@@ -1,7 +1,7 @@
 """A batch of envs for Stable-Baselines3 that steps in one native call."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from typing_extensions import Unpack
 from _dummy_snake import native
 
 from .base import RENDERING
-from .checks import check_options
+from .checks import check_actions, check_options
 from .extras import needs_extra
 from .target import Options
 from .vector import METHODS, DummySnakeVectorEnv, Flags, Info
@@ -80,7 +80,15 @@ class VecEnv(vec_env.VecEnv):
     @cached_property
     def reset_infos(self) -> list[Info]:
         """The info at the start of each env's episode, made only if a trainer reads it."""
-        return _rows(self._first_info, np.arange(self.num_envs))
+        columns = (column.copy() for column in self._first_info.values())
+        return [dict(zip(self._first_info, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    @cached_property
+    def _monitor(self) -> native.Monitor:
+        return native.Monitor(self._envs._pool)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_monitor"}
 
     def step_async(self, actions: ArrayLike) -> None:
         self._actions = actions
@@ -89,38 +97,16 @@ class VecEnv(vec_env.VecEnv):
         actions, self._actions = self._actions, None
         if actions is None:
             raise RuntimeError("step_wait() needs a step_async() before it")
-        observations, rewards, terminated, truncated, self.info = self._envs.step(actions)
-        self._returns += rewards
-        dones = terminated | truncated
-        # Wrappers write to these, so they cannot all be one dict.
-        infos: list[Info] = [{} for _ in range(self.num_envs)]
-        if "final_info" in self.info:
-            self._end_episodes(np.flatnonzero(dones), terminated, infos)
-        return observations, rewards.astype(np.float32), dones, infos
-
-    def _end_episodes(self, ended: NDArray[np.intp], terminated: Flags, infos: list[Info]) -> None:
-        seconds = round(time.monotonic() - self._made_at, 6)
-        returns = self._returns[ended]
-        totals = returns.tolist()
-        # Monitor rounds them, which takes as long as all else here.
-        if (returns % 1).any():
-            totals = [round(total, 6) for total in totals]
-        for index, last, observation, is_truncated, total in zip(
-            ended.tolist(),
-            _rows(self.info["final_info"], ended),
-            self.info["final_obs"][ended].tolist(),
-            (~terminated[ended]).tolist(),
-            totals,
-            strict=True,
-        ):
-            last["terminal_observation"] = observation
-            last["TimeLimit.truncated"] = is_truncated
-            last["episode"] = {"r": total, "l": int(last["time"]), "t": seconds}
-            infos[index] = last
-        self._returns[ended] = 0
-        for key, column in self._first_info.items():
-            column[ended] = self.info[key].take(ended, axis=0)
+        actions, seconds = (
+            check_actions(actions, self.num_envs),
+            round(time.monotonic() - self._made_at, 6),
+        )
+        step = self._monitor.step(
+            self._envs._pool, actions, self._returns, self._first_info, seconds
+        )
+        self.info = step[4]
         self.__dict__.pop("reset_infos", None)
+        return step[:4]
 
     def action_masks(self) -> Flags:
         """For each env and action, whether `MaskablePPO` may take it."""
@@ -166,10 +152,3 @@ class VecEnv(vec_env.VecEnv):
 
     def close(self) -> None:
         self._envs.close()
-
-
-def _rows(info: Mapping[str, NDArray[Any]], indices: NDArray[np.intp]) -> list[Info]:
-    """The single env's info for each of these envs."""
-    keys = native.INFO_KEYS
-    rows = zip(*(info[key].take(indices, axis=0) for key in keys), strict=True)
-    return [dict(zip(keys, row, strict=False)) for row in rows]

@@ -32,8 +32,12 @@ def test_a_model_answers_tasks_and_the_command_grades_them_alike(kind, tmp_path)
 
 def test_grpo_takes_steps_with_our_rewards(tmp_path):
     printed = run("grpo.py", "--steps", "2", "--replies", "4", "--tokens", "16", cwd=tmp_path)
-    logs = [ast.literal_eval(line[line.index("{") :]) for line in printed.splitlines() if "rewards/" in line]
+    logs = [
+        ast.literal_eval(line[line.index("{") :])
+        for line in printed.splitlines()
+        if "rewards/" in line
+    ]
     assert len(logs) == 2
     for log in logs:
-        means = [float(log[f"rewards/{name}/mean"]) for name in ("reward", "progress", "readable")]
-        assert 0 <= means[0] <= means[1] <= means[2] <= 1
+        assert 0 <= float(log["rewards/reward/mean"]) <= float(log["rewards/progress/mean"]) <= 1
+    assert any(float(log["grad_norm"]) > 0 for log in logs)

@@ -13,7 +13,7 @@ from ..interrupts import Interrupts
 from ..settings import plain
 from ..target import Options, split
 from .cluster import play_on_cluster
-from .job import Job, Keep, Policy, Records
+from .job import Job, Keep, Policy, Records, default_num_envs
 from .rows import RowsFile
 from .summary import Statistics, Summary, summary_of
 
@@ -34,15 +34,17 @@ def run(
     client: "Client | None" = None,
     address: str | None = None,
     threads: int | None = None,
-    num_envs: int = 256,
+    num_envs: int | None = None,
+    fixed_batch: bool = False,
     **options: Unpack[Options],
 ) -> Summary:
     """Play `episodes` episodes. Runs from different seeds are independent.
 
     `agent` is the name of a built-in agent, or a function `policy(observations, info) -> actions`
-    that is shown up to `num_envs` envs at a time. `out` gets a row an episode, as .csv, .jsonl or
-    .parquet, and `with_moves` adds what `replay` and `score_rows` need to it. `client` spreads the
-    episodes over a Dask cluster, with the same results.
+    that is shown up to `num_envs` envs at a time. Envs with no episode left are not shown, unless
+    `fixed_batch` is set. `out` gets a row an episode, as .csv, .jsonl or .parquet, and `with_moves`
+    adds what `replay` and `score_rows` need to it. `client` spreads the episodes over a Dask
+    cluster, with the same results.
 
     After Ctrl-C or a failure the file is valid, and the exception has the `summary` of its rows.
     """
@@ -51,7 +53,8 @@ def run(
     if with_moves and out is None:
         raise ValueError("with_moves needs out, the file that gets the rows")
     keep: Keep = "totals" if out is None else "moves" if with_moves else "records"
-    job = Job(agent, engine, whole.seed, keep, target, plain(threads), plain(num_envs))
+    num_envs = default_num_envs(whole) if num_envs is None else plain(num_envs)
+    job = Job(agent, engine, whole.seed, keep, target, plain(threads), num_envs, plain(fixed_batch))
     rows, interrupts = None if out is None else RowsFile(out, overwrite, whole, keep), Interrupts()
 
     def sink(totals: dict[str, Any], records: Records) -> None:

@@ -19,7 +19,9 @@ Keep: TypeAlias = Literal["totals", "records", "moves"]
 Sink: TypeAlias = Callable[[dict[str, Any], Records], None]
 
 EPISODES_AN_ENV = 4
-"""In one round. More would waste fewer steps at its end, and leave a cluster fewer to share."""
+"""In one round. More would keep its batch full for longer, and leave a cluster fewer to share."""
+BATCH_ENVS, BATCH_BYTES = 4096, 64 << 20
+"""A policy's batch has this many envs by default, unless their observations would take more."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Job:
     target: Target
     threads: int | None
     num_envs: int
+    fixed_batch: bool = False
 
     def __post_init__(self) -> None:
         if not callable(self.agent) and self.agent not in native.AGENTS:
@@ -47,31 +50,30 @@ class Job:
     def part(self, first: int, count: int) -> native.Run:
         return native.Run(self.settings, first, count, self.seed)
 
-    def pool(self, episodes: range) -> native.Pool:
-        """Envs for these episodes. All but a job's first wait for a server that is full or down."""
-        target = under_way(self.target) if episodes.start > 0 else self.target
-        num_envs = min(self.num_envs, len(episodes))
-        return native.Pool(self.settings, num_envs, "NextStep", target, self.threads)
+    def target_of(self, episodes: range) -> Target:
+        """All but a job's first episodes wait for a server that is full or down."""
+        return under_way(self.target) if episodes.start > 0 else self.target
 
     def play(self, first: int, count: int, sink: Sink) -> None:
         """Give `sink` the totals and the records of these episodes, in order and in parts."""
-        part = self.part(first, count)
         if not callable(self.agent):
-            part.play(self.agent, self.keep, self.threads, self.target, sink)
+            self.part(first, count).play(self.agent, self.keep, self.threads, self.target, sink)
             return
         for start in range(first, first + count, self.round_episodes):
             episodes = range(start, min(start + self.round_episodes, first + count))
-            records = self._play_round(self.agent, part, episodes)
-            sink(native.Run.totals_of(records), records)
+            sink(*self._play_round(self.agent, episodes))
 
-    def _play_round(self, policy: Policy, part: native.Run, episodes: range) -> Records:
+    def _play_round(self, policy: Policy, episodes: range) -> tuple[dict[str, Any], Records]:
         num_envs = min(self.num_envs, len(episodes))
-        round_ = native.Round(part, episodes.start, len(episodes), num_envs, self.keep == "moves")
-        with closing(self.pool(episodes)) as pool:
-            while True:
-                if starts := round_.starts():
-                    observations, _, _, _, info = pool.reset({"starts": starts})
-                actions = check_actions(policy(observations, info), num_envs)
-                observations, _, terminated, truncated, info = pool.step(actions)
-                if not round_.note_step(actions, terminated, truncated, info):
-                    return round_.records()
+        options = {"keep": self.keep, "num_envs": num_envs, "fixed_batch": self.fixed_batch}
+        part = self.part(episodes.start, len(episodes))
+        round_ = native.Round(part, options, self.target_of(episodes), self.threads)
+        with closing(round_):
+            actions = None
+            while shown := round_.advance(actions):
+                actions = check_actions(policy(*shown), len(shown[0]))
+            return round_.close()
+
+
+def default_num_envs(run: native.Run) -> int:
+    return max(min(BATCH_ENVS, BATCH_BYTES // run.observation_bytes), 1)
