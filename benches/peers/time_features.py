@@ -58,7 +58,7 @@ def time_sb3() -> None:
 
 
 def time_policy() -> None:
-    """Counted steps a second, with the policy's own time left out. Its answers are recorded first."""
+    """Counted steps a second. The policy's answers are recorded first, so it takes no time."""
     answers = []
 
     def towards_apple(features: NDArray[np.float32], info: dict[str, Any]) -> NDArray[np.int64]:

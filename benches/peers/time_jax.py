@@ -1,4 +1,4 @@
-"""Measure dummy_snake.jax with `vmap` inside `lax.scan`. XLA cannot drop the windows that it draws."""
+"""Measure dummy_snake.jax with `vmap` inside `lax.scan`. Every window is drawn."""
 
 from typing import Any
 

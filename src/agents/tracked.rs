@@ -3,7 +3,8 @@ use serde::{Deserialize, Serialize};
 use super::AgentKind;
 use super::advisor::Advisor;
 use crate::env::{
-    Episode, Error, Finals, Pool, PoolSpec, Reset, Restore, Rows, Transcript, Workers,
+    CurriculumChange, Episode, Error, Finals, Pool, PoolSpec, Reset, Restore, Rows, Transcript,
+    Workers,
 };
 use crate::script::Game;
 
@@ -142,6 +143,10 @@ impl Pool for TrackedPool {
         self.history.advisor.note_restore(&indices);
         self.history.transcript = None;
         Ok(())
+    }
+
+    fn set_curriculum(&mut self, change: &CurriculumChange) -> Result<(), Error> {
+        self.pool.set_curriculum(change)
     }
 
     fn episode(&self, index: usize) -> Result<&Episode, Error> {

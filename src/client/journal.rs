@@ -1,8 +1,8 @@
-//! The requests that would bring any pool of the same settings to where ours is.
+//! The requests that would bring a new pool of the same settings to where ours is.
 
 use bytes::Bytes;
 
-use crate::env::{Episode, PoolSpec, Reset, snapshot};
+use crate::env::{CurriculumChange, Episode, PoolSpec, Reset, snapshot};
 use crate::wire::proto::{self, play_request::Request};
 
 /// Snapshots are at least this many steps apart, so that they cost little of the time.
@@ -15,6 +15,7 @@ pub enum Change {
     Reset(Reset),
     Step(Bytes),
     Restore { snapshots: Vec<Bytes>, indices: Vec<i64>, seed: Option<u64> },
+    Curriculum(CurriculumChange),
 }
 
 impl Change {
@@ -36,11 +37,14 @@ impl Change {
                 indices: indices.clone(),
                 seed: *seed,
             }),
+            Self::Curriculum(change) => {
+                Request::SetCurriculum(proto::SetCurriculumRequest::new(pool_id, sequence, change))
+            }
         }
     }
 }
 
-/// Its first change sets every env, without regard to what the env was before.
+/// Its changes are for a new pool.
 pub struct Journal {
     changes: Vec<Change>,
     step_bytes: u64,

@@ -124,7 +124,7 @@ impl Link {
         episodes: &[Episode],
         indices: &[usize],
     ) -> Result<Vec<(Vec<i64>, Bytes)>, Error> {
-        let env_bytes = indices.iter().map(|&index| snapshot::env_bytes(&episodes[index].board));
+        let env_bytes = indices.iter().map(|&index| snapshot::env_bytes(&episodes[index]));
         // The wire would take no indices for all.
         let parts = parts::split(spec, env_bytes).into_iter().filter(|part| !part.is_empty());
         let take = |part: std::ops::Range<usize>| {
@@ -209,6 +209,14 @@ impl Link {
     /// A new stream, to a pool that is in step.
     fn open_stream(&mut self) -> Result<Play, Error> {
         let mut play = Play::open(&self.connection)?;
+        if let Some(pool_id) =
+            self.pool_id.clone().filter(|_| !self.in_step && self.is_recoverable())
+        {
+            // It may have a curriculum that the journal's earlier steps did not have.
+            play.send([Request::Close(proto::CloseRequest { pool_id })], &self.connection)?;
+            play.recv(self.deadline, &self.connection)?.ok();
+            self.pool_id = None;
+        }
         if self.pool_id.is_none() {
             self.create_pool(&mut play)?;
         }

@@ -9,7 +9,8 @@ use crate::env::phase::Phase;
 use crate::env::reset::reserve_apples;
 use crate::env::snapshot::{self, CheckedRestore};
 use crate::env::{
-    Episode, Error, Finals, Pool, PoolSpec, Reset, Restore, Rows, Workers, check_memory, fresh_seed,
+    CurriculumChange, Episode, Error, Finals, Pool, PoolSpec, Reset, Restore, Rows, Workers,
+    check_memory, fresh_seed,
 };
 use crate::wire::proto::play_response::Response;
 
@@ -47,7 +48,15 @@ impl RemotePool {
             self.phase = needs_reset("a step was dropped");
             stepped?;
         }
-        self.link.bound_journal(&self.mirror.spec, &self.mirror.episodes)
+        self.bound_journal()
+    }
+
+    fn bound_journal(&mut self) -> Result<(), Error> {
+        match self.phase {
+            // There is no snapshot of a pool that has had no reset.
+            Phase::New => Ok(()),
+            _ => self.link.bound_journal(&self.mirror.spec, &self.mirror.episodes),
+        }
     }
 
     /// Moves on to the phase that follows a change with this result.
@@ -133,7 +142,7 @@ impl Pool for RemotePool {
     fn send(&mut self, actions: &[u8]) -> Result<(), Error> {
         self.phase.check_ready()?;
         self.spec().check_step(actions, self.mirror.episodes.iter())?;
-        self.link.bound_journal(&self.mirror.spec, &self.mirror.episodes)?;
+        self.bound_journal()?;
         let actions = Bytes::copy_from_slice(actions);
         self.link.send(&Ask::Change(Change::Step(actions.clone())))?;
         self.phase = Phase::Stepping(actions);
@@ -179,6 +188,19 @@ impl Pool for RemotePool {
         let applied = (self.link.apply(changes, checked.targets.len() == num_envs))
             .and_then(|()| self.mirror.apply_restore(&checked.targets).ok_or(Error::Incompatible));
         self.settle(applied)
+    }
+
+    fn set_curriculum(&mut self, change: &CurriculumChange) -> Result<(), Error> {
+        self.phase.check_at_rest()?;
+        let (checked, is_new) = (change.check(self.spec())?, matches!(self.phase, Phase::New));
+        if change.indices.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(());
+        }
+        reserve_apples(&mut self.mirror.episodes, checked.apples())?;
+        self.bound_journal()?;
+        let changed = self.link.ask(Ask::Change(Change::Curriculum(change.clone())));
+        let changed = changed.map(|_| checked.apply(&mut self.mirror.episodes));
+        if is_new { changed } else { self.settle(changed) }
     }
 
     fn episode(&self, index: usize) -> Result<&Episode, Error> {

@@ -27,8 +27,8 @@ pub use error::{Error, check_memory};
 pub use observation::{Dtype, Observation, ObservationKind, Pixels};
 pub(crate) use pool::snapshot;
 pub use pool::{
-    Autoreset, Batch, Changes, ENVS_MAX, Finals, LocalPool, Pool, PoolSpec, Reset, Restore, Rows,
-    Start, Workers,
+    Autoreset, Batch, Changes, Curriculum, CurriculumChange, ENVS_MAX, Finals, LocalPool, Pool,
+    PoolSpec, Reset, Restore, Rows, Start, Workers,
 };
 #[cfg(feature = "wire")]
 pub(crate) use pool::{changes, recorder};

@@ -120,7 +120,7 @@ impl Stepper {
             let level =
                 levels.map(|levels| Levels::check("level", levels[row].into())).transpose()?;
             self.env.seed(seed);
-            self.env.start_with(&self.config, level, &self.config.apples);
+            self.env.start_with(&self.config, level, None);
             self.save(self.state_of(row, out), true);
             self.report(row, FIRST, 0.0, out);
             self.show(row, false, out);
@@ -209,6 +209,7 @@ impl Stepper {
             apples: apples.get(..header.apple_count as usize * size_of::<u32>())?,
             apple_rng: header.apple_rng,
             level_rng: header.level_rng,
+            curriculum: None,
         };
         self.env.load(&self.config, &saved)
     }

@@ -7,7 +7,21 @@ pub const SIZE_MIN: u16 = 2;
 pub const SIZE_MAX: u16 = 1024;
 
 /// A place on the board, from `(1, 1)` at the top left.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
+)]
+#[repr(C)]
 pub struct Cell {
     pub row: u16,
     pub column: u16,

@@ -121,7 +121,7 @@ impl Plan {
     #[inline(always)]
     pub fn start(&self, episode: u64, env: &mut Env) {
         env.seed(self.seed_of(episode));
-        env.start_with(&self.config, self.level_of(episode), &self.config.apples);
+        env.start_with(&self.config, self.level_of(episode), None);
     }
 
     #[inline(never)]

@@ -34,7 +34,7 @@ impl Level {
             let config = &*self.config;
             kept.take_if(|env| env.episode().board.size() != config.size);
             let env = kept.get_or_insert_with(|| Env::new(config, 1, 0));
-            env.start_with(config, Some(self.number), &config.apples);
+            env.start_with(config, Some(self.number), None);
             let (mut turns, mut cleared_at) = (script.turns(), None);
             while let Some(step) = self.advance(env, &mut turns) {
                 let board = &env.episode().board;
@@ -87,16 +87,28 @@ pub fn episode_row(pool: &TrackedPool) -> Result<serde_json::Value, Error> {
     } else if !episode.has_ended() {
         config.max_episode_steps = time;
     }
-    let level = Level { config: config.into(), number: episode.level, is_episode: true };
-    let (mut env, mut turns) = (Env::at_level(&level.config, Some(level.number)), script.turns());
-    let mut actions = Vec::new();
-    while level.advance(&mut env, &mut turns).is_some() {
-        actions.extend((time <= TURNS_MAX as u64).then(|| env.episode().board.heading().letter()));
-    }
-    if env.episode().board.state() != episode.board.state() {
-        let problem = "a row has only settings and a level, and this episode was reset with apples";
-        return Err(Error::Invalid(problem.into()));
-    }
+    let later = episode.curriculum.as_ref().and_then(|curriculum| curriculum.apples.clone());
+    let replayed = |apples| {
+        let level = Level {
+            config: Config { apples, ..config.clone() }.into(),
+            number: episode.level,
+            is_episode: true,
+        };
+        let (mut env, mut turns) =
+            (Env::at_level(&level.config, Some(level.number)), script.turns());
+        let mut actions = Vec::new();
+        while level.advance(&mut env, &mut turns).is_some() {
+            actions
+                .extend((time <= TURNS_MAX as u64).then(|| env.episode().board.heading().letter()));
+        }
+        (env.episode().board.state() == episode.board.state()).then_some((level, actions))
+    };
+    let problem = "a row has only settings and a level, and this episode was reset with apples";
+    let (level, actions) = later
+        .into_iter()
+        .chain([config.apples.clone()])
+        .find_map(replayed)
+        .ok_or_else(|| Error::Invalid(problem.into()))?;
     let (script, moves) = match actions.is_empty() {
         true => (script.text(Notation::Turns), Notation::Turns),
         false => (actions.into_iter().map(char::from).collect(), Notation::Absolute),

@@ -2,7 +2,9 @@
 
 use super::enums::WireEnum;
 use super::proto;
-use crate::env::{ApplesSetting, Changes, Episode, Error, PoolSpec, Reset, Start};
+use crate::env::{
+    ApplesSetting, Changes, CurriculumChange, Episode, Error, PoolSpec, Reset, Start,
+};
 use crate::game::Cell;
 
 impl proto::CreateRequest {
@@ -69,6 +71,31 @@ impl TryFrom<&proto::ResetRequest> for Reset {
         Ok(Self {
             seed: request.seed,
             starts: request.starts.iter().map(start).collect::<Result<_, Error>>()?,
+        })
+    }
+}
+
+impl proto::SetCurriculumRequest {
+    /// The change must name at least one env, since no indices means all on the wire.
+    pub fn new(pool_id: String, sequence: u64, change: &CurriculumChange) -> Self {
+        Self {
+            pool_id,
+            sequence,
+            levels: change.levels.map(|(start, count)| proto::Levels { start, count }),
+            apples: change.apples.as_ref().map(Into::into),
+            indices: change.indices.clone().unwrap_or_default(),
+        }
+    }
+}
+
+impl TryFrom<&proto::SetCurriculumRequest> for CurriculumChange {
+    type Error = Error;
+
+    fn try_from(request: &proto::SetCurriculumRequest) -> Result<Self, Error> {
+        Ok(Self {
+            levels: request.levels.map(|levels| (levels.start, levels.count)),
+            apples: request.apples.as_ref().map(ApplesSetting::try_from).transpose()?,
+            indices: (!request.indices.is_empty()).then(|| request.indices.clone()),
         })
     }
 }

@@ -94,7 +94,7 @@ def roll_out(layers: Layers, playing: Any, key: Array) -> tuple[Any, Samples]:
     playing, (taken, (values, rewards, discounts, ended, seen_next)) = jax.lax.scan(
         step, playing, noise
     )
-    # `next_obs` is from before any restart, so a truncated episode is bootstrapped from its own end.
+    # `next_obs` is from before any restart, so a truncated episode bootstraps from its own end.
     errors = (
         rewards + DISCOUNT * discounts * outputs_of(layers, seen_next, jnp.array(True))[1] - values
     )
@@ -182,9 +182,7 @@ def main() -> None:
     experiment = jax.jit(jax.vmap(lambda seed: test(train(updates, jax.random.key(seed)))))
     results = jax.device_get(experiment(jnp.arange(args.seeds)))
     for seed, (cleared, steps) in enumerate(zip(*results, strict=True)):
-        print(
-            f"seed {seed} {cleared:7.1%} of {len(TEST_LEVELS)} unseen levels cleared, in {steps:.1f} steps"
-        )
+        print(f"seed {seed} {cleared:7.1%} of unseen levels cleared, in {steps:.1f} steps")
     print(f"{time.perf_counter() - began:.1f} s, compiling included")
 
 

@@ -248,6 +248,11 @@ impl PyPool {
         detached(py, || slot.restart(sets_all, |pool| pool.restore(restore)))
     }
 
+    fn set_curriculum(&mut self, change: &Bound<PyAny>) -> PyResult<()> {
+        let (py, change) = (change.py(), from_python(change)?);
+        self.call(py, |pool| pool.set_curriculum(&change))
+    }
+
     fn save_history(&mut self, py: Python) -> PyResult<Vec<u8>> {
         self.call(py, |pool| Ok(pool.save_history()))
     }

@@ -17,6 +17,7 @@ from runs import outcome, wait_until, wanderer
 from support import ENV_ID, PATIENCE_SECS, assert_same, rollout, serving
 
 import dummy_snake
+from _dummy_snake import native
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="shares a port, and reads /proc")
 

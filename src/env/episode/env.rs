@@ -3,7 +3,7 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::apples::AppleSpawner;
 use crate::env::snapshot::SavedEnv;
-use crate::env::{Apples, Config, Episode, Levels, below};
+use crate::env::{Apples, Config, Curriculum, Episode, Levels, below};
 use crate::game::{Board, Ending, Grid, Heading, Layout, Outcome, Spot};
 
 /// One environment: an episode, and the random streams behind it and the episodes to come.
@@ -38,7 +38,7 @@ impl Env {
     /// An env at the start of a level. Without one, the level is that of seed 0.
     pub fn at_level(config: &Config, level: Option<u64>) -> Self {
         let mut env = Self::new(config, 1, 0);
-        env.start_with(config, level, &config.apples);
+        env.start_with(config, level, None);
         env
     }
 
@@ -52,6 +52,7 @@ impl Env {
 
     pub fn memory_bytes(config: &Config, margin: u16) -> usize {
         size_of::<Self>()
+            + Curriculum::BYTES
             + Board::memory_bytes(config.size, margin, config.apples.count())
             + AppleSpawner::memory_bytes(Grid::memory_bytes(config.size, margin))
     }
@@ -74,7 +75,7 @@ impl Env {
     }
 
     /// The state, given the two lists that need storage.
-    pub(crate) fn save<'a>(&self, body: &'a [u8], apples: &'a [u8]) -> SavedEnv<'a> {
+    pub(crate) fn save<'a>(&'a self, body: &'a [u8], apples: &'a [u8]) -> SavedEnv<'a> {
         let board = &self.episode.board;
         SavedEnv {
             level: self.episode.level,
@@ -87,6 +88,7 @@ impl Env {
             apples,
             apple_rng: self.spawner.save(),
             level_rng: self.level_rng.state(),
+            curriculum: self.episode.curriculum.as_deref().map(Curriculum::save),
         }
     }
 
@@ -103,18 +105,24 @@ impl Env {
     /// Starts the next episode of this env's stream.
     #[inline(always)]
     pub fn start(&mut self, config: &Config) {
-        self.start_with(config, None, &config.apples);
+        self.start_with(config, None, None);
     }
 
     /// Starts an episode on a chosen level or apples. A level is drawn in any case, so that the
     /// choice affects this episode only.
     #[inline(always)]
-    pub fn start_with(&mut self, config: &Config, level: Option<u64>, apples: &Apples) {
-        let levels = config.levels.unwrap_or(Levels::DEFAULT);
+    pub fn start_with(&mut self, config: &Config, level: Option<u64>, apples: Option<&Apples>) {
+        let Episode { board, curriculum, .. } = &mut self.episode;
+        let curriculum = curriculum.as_deref();
+        let levels =
+            curriculum.and_then(|later| later.levels).or(config.levels).unwrap_or(Levels::DEFAULT);
+        let apples = apples.or(curriculum.and_then(|later| later.apples.as_ref()));
         let drawn = levels.start + below(&mut self.level_rng, levels.count);
-        self.episode.restart(level.unwrap_or(drawn));
+        let level = level.unwrap_or(drawn);
+        board.restart();
+        self.spawner.plant(board, apples.unwrap_or(&config.apples), level);
+        self.episode.begin(level);
         self.idle_steps = 0;
-        self.spawner.plant(&mut self.episode.board, apples, self.episode.level);
     }
 
     /// Moves the snake of an episode that has not ended.

@@ -5,7 +5,9 @@ mod env;
 mod info;
 mod transcript;
 
-use super::{Actions, Config};
+use std::sync::Arc;
+
+use super::{Actions, Config, Curriculum};
 use crate::game::{Board, Ending, Outcome};
 pub use env::{Env, Step};
 pub use info::{Info, InfoColumn, InfoColumns};
@@ -17,6 +19,8 @@ pub struct Episode {
     pub board: Board,
     pub level: u64,
     pub ending: Ending,
+    /// For the episodes that follow in this env.
+    pub curriculum: Option<Arc<Curriculum>>,
     event: Event,
     /// Terminated and truncated.
     flags: [bool; 2],
@@ -37,7 +41,14 @@ impl Episode {
     pub fn new(config: &Config, margin: u16) -> Self {
         let mut board = Board::new(config.size, margin);
         board.reserve_apples(config.apples.count());
-        Self { board, level: 0, ending: Ending::Running, event: Event::Started, flags: [false; 2] }
+        Self {
+            board,
+            level: 0,
+            ending: Ending::Running,
+            curriculum: None,
+            event: Event::Started,
+            flags: [false; 2],
+        }
     }
 
     #[inline]
@@ -83,12 +94,11 @@ impl Episode {
         bytemuck::cast(mask.to_le_bytes())
     }
 
-    /// Goes back to second 0 of a level, still without apples.
+    /// Takes up a board that has gone back to second 0.
     #[inline(always)]
-    pub(crate) fn restart(&mut self, level: u64) {
+    pub(crate) fn begin(&mut self, level: u64) {
         (self.level, self.ending, self.event) = (level, Ending::Running, Event::Started);
         self.flags = [false; 2];
-        self.board.restart();
     }
 
     /// Takes up a board that has been rebuilt.

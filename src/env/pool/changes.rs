@@ -130,7 +130,8 @@ impl Driver<Episode> for ChangeReader<'_> {
 
 #[inline(always)]
 fn apply_start(bytes: &mut &[u8], episode: &mut Episode) -> Option<()> {
-    episode.restart(u64::from_le_bytes(take(bytes)?));
+    episode.begin(u64::from_le_bytes(take(bytes)?));
+    episode.board.restart();
     let apples: u32;
     (apples, *bytes) = postcard::take_from_bytes(bytes).ok()?;
     for _ in 0..apples {

@@ -2,14 +2,15 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
+use super::curriculum::CheckedChange;
 use super::phase::Phase;
 use super::recorder::{ArrayRecorder, Recorder};
 use super::reset::{CheckedReset, reserve_apples};
 use super::snapshot::{self, CheckedRestore};
 use super::stepping::{Driver, step_envs};
 use crate::env::{
-    Config, Env, Episode, Error, Finals, Pool, PoolSpec, Reset, Restore, Rows, Step, Workers,
-    fresh_seed,
+    Config, CurriculumChange, Env, Episode, Error, Finals, Pool, PoolSpec, Reset, Restore, Rows,
+    Step, Workers, fresh_seed,
 };
 
 /// A pool in this process.
@@ -60,7 +61,7 @@ impl LocalPool {
             if let Some(seed) = seed {
                 env.seed(seed);
             }
-            env.start_with(config, choice.level, choice.apples.as_ref().unwrap_or(&config.apples));
+            env.start_with(config, choice.level, choice.apples.as_ref());
         }
         self.phase = Phase::Ready;
         Ok(())
@@ -84,6 +85,20 @@ impl LocalPool {
             }
         }
         self.phase = Phase::Ready;
+        Ok(())
+    }
+
+    pub(crate) fn check_curriculum(
+        &self,
+        change: &CurriculumChange,
+    ) -> Result<CheckedChange, Error> {
+        self.phase.check_at_rest()?;
+        change.check(&self.spec)
+    }
+
+    pub(crate) fn change_curriculum(&mut self, checked: &CheckedChange) -> Result<(), Error> {
+        reserve_apples(&mut self.envs, checked.apples())?;
+        checked.apply(&mut self.envs);
         Ok(())
     }
 
@@ -186,6 +201,10 @@ impl Pool for LocalPool {
 
     fn restore(&mut self, restore: Restore) -> Result<(), Error> {
         self.load(&self.check_restore(restore)?)
+    }
+
+    fn set_curriculum(&mut self, change: &CurriculumChange) -> Result<(), Error> {
+        self.change_curriculum(&self.check_curriculum(change)?)
     }
 
     fn episode(&self, index: usize) -> Result<&Episode, Error> {

@@ -2,6 +2,7 @@
 
 mod batch;
 pub(crate) mod changes;
+pub(crate) mod curriculum;
 mod local;
 pub(crate) mod phase;
 pub(crate) mod recorder;
@@ -14,6 +15,7 @@ mod workers;
 use super::{Episode, Error};
 pub use batch::{Batch, Finals, Rows};
 pub use changes::Changes;
+pub use curriculum::{Curriculum, CurriculumChange};
 pub use local::LocalPool;
 pub use reset::{Reset, Start};
 pub use snapshot::Restore;
@@ -56,6 +58,10 @@ pub trait Pool: Send {
 
     /// Sets envs to saved states. A restore of every env is allowed whenever a reset of all is.
     fn restore(&mut self, restore: Restore) -> Result<(), Error>;
+
+    /// Changes the levels or the apples of all later episodes. Running episodes go on as they are.
+    /// It is allowed before the first reset too, and snapshots keep it.
+    fn set_curriculum(&mut self, change: &CurriculumChange) -> Result<(), Error>;
 
     /// The current episode of one env.
     fn episode(&self, index: usize) -> Result<&Episode, Error>;

@@ -26,6 +26,11 @@ impl Phase {
         }
     }
 
+    /// For a call that needs no episode, and must not come in the middle of a step.
+    pub fn check_at_rest(&self) -> Result<(), Error> {
+        if matches!(self, Self::New) { Ok(()) } else { self.check_ready() }
+    }
+
     /// Checks a reset or a restore that sets `count` of a pool's `num_envs` envs.
     pub fn check_start(&self, count: usize, num_envs: usize) -> Result<(), Error> {
         if count < num_envs { self.check_ready() } else { Ok(()) }

@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::curriculum::SavedCurriculum;
 use crate::env::{
-    Config, Env, Episode, Error, LEVELS_MAX, Levels, PoolSpec, Settings, check_memory,
+    Config, Curriculum, Env, Episode, Error, LEVELS_MAX, Levels, PoolSpec, Settings, check_memory,
 };
-use crate::game::{Board, Ending, Heading};
+use crate::game::{Board, Cell, Ending, Heading};
 
 const MAGIC: &[u8; 4] = b"DSNK";
-const VERSION: u16 = 1;
+const VERSION: u16 = 2;
 /// Leaves room to count on.
 const STEPS_MAX: u64 = 1 << 62;
 /// The magic, the version, two counts and the checksum.
@@ -33,6 +34,9 @@ pub(crate) struct SavedEnv<'a> {
     pub apples: &'a [u8],
     pub apple_rng: [u8; 8],
     pub level_rng: [u8; 16],
+    /// It follows the rest from format 2 on.
+    #[serde(skip)]
+    pub curriculum: Option<SavedCurriculum<'a>>,
 }
 
 fn as_bytes<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
@@ -40,14 +44,18 @@ fn as_bytes<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, 
 }
 
 impl SavedEnv<'_> {
+    /// The most apples that it has, now or in a later episode.
     pub fn apple_count(&self) -> u32 {
-        (self.apples.len() / size_of::<u32>()) as u32
+        let later = self.curriculum.map_or(0, |later| later.apple_count());
+        later.max((self.apples.len() / size_of::<u32>()) as u32)
     }
 
     /// A bound on the bytes that it adds to a snapshot.
     #[cfg(feature = "client")]
     pub fn bytes(&self) -> u64 {
-        (size_of::<Self>() + self.body.len() + self.apples.len()) as u64
+        let later =
+            self.curriculum.map_or(0, |later| later.apple_count() as usize * size_of::<Cell>());
+        (size_of::<Self>() + self.body.len() + self.apples.len() + later) as u64
     }
 
     /// Makes `episode` the saved one. `None` if the saved values describe no episode.
@@ -57,19 +65,24 @@ impl SavedEnv<'_> {
             .then_some(())?;
         let apples = apples.iter().map(|&rank| u32::from_le_bytes(rank));
         episode.board.rebuild(self.tail, self.body, self.heading, apples, self.time).ok()?;
+        episode.curriculum = match &self.curriculum {
+            Some(saved) => Some(saved.load(config.size)?.into()),
+            None => None,
+        };
         episode.resume(config, self.level, self.ending);
         Some(())
     }
 }
 
-/// A bound on the bytes that this board adds to a snapshot.
-pub fn env_bytes(board: &Board) -> u64 {
-    size_of::<SavedEnv>() as u64 + u64::from(board.length()) + 4 * u64::from(board.apple_count())
+/// A bound on the bytes that this env adds to a snapshot.
+pub fn env_bytes(Episode { board, curriculum, .. }: &Episode) -> u64 {
+    let later = curriculum.as_deref().map_or(0, |later: &Curriculum| size_of_val(later.cells()));
+    (size_of::<SavedEnv>() + later) as u64 + u64::from(board.length() + 4 * board.apple_count())
 }
 
 /// A bound on the size of a snapshot of these envs.
 pub fn bytes<'a>(spec: &PoolSpec, envs: impl Iterator<Item = &'a Episode>) -> u64 {
-    let envs_bytes: u64 = envs.map(|episode| env_bytes(&episode.board)).sum();
+    let envs_bytes: u64 = envs.map(env_bytes).sum();
     FRAMING_BYTES + spec.settings_json.len() as u64 + envs_bytes
 }
 
@@ -94,6 +107,10 @@ fn append(value: &impl Serialize, bytes: &mut Vec<u8>) {
     postcard::to_io(value, bytes).expect("writing to memory cannot fail");
 }
 
+fn append_env(saved: &SavedEnv, bytes: &mut Vec<u8>) {
+    append(&(saved, saved.curriculum), bytes);
+}
+
 pub fn save<'a>(
     spec: &PoolSpec,
     envs: impl ExactSizeIterator<Item = &'a Env> + Clone,
@@ -105,7 +122,7 @@ pub fn save<'a>(
             body.clear();
             body.extend(joints(board));
             list_apples(board, &mut apples);
-            append(&env.save(&body, bytemuck::cast_slice(&apples)), bytes);
+            append_env(&env.save(&body, bytemuck::cast_slice(&apples)), bytes);
         }
     })
 }
@@ -129,7 +146,7 @@ pub fn list_apples(board: &Board, ranks: &mut Vec<u32>) {
 pub fn extract(spec: &PoolSpec, targets: &[(usize, SavedEnv)]) -> Result<Vec<u8>, Error> {
     let envs_bytes: u64 = targets.iter().map(|(_, saved)| saved.bytes()).sum();
     write(spec, targets.len(), bytes(spec, std::iter::empty()) + envs_bytes, |bytes| {
-        targets.iter().for_each(|(_, saved)| append(saved, bytes));
+        targets.iter().for_each(|(_, saved)| append_env(saved, bytes));
     })
 }
 
@@ -137,10 +154,13 @@ pub fn extract(spec: &PoolSpec, targets: &[(usize, SavedEnv)]) -> Result<Vec<u8>
 #[cfg(feature = "client")]
 pub fn join(spec: &PoolSpec, parts: &[bytes::Bytes]) -> Result<Vec<u8>, Error> {
     let opened: Vec<_> = parts.iter().map(|part| open(part, spec)).collect::<Result<_, _>>()?;
-    let count = opened.iter().map(|(count, _)| count).sum();
-    let envs_bytes: u64 = opened.iter().map(|(_, envs)| envs.len() as u64).sum();
+    if opened.iter().any(|(version, ..)| *version != VERSION) {
+        return Err(Error::Incompatible);
+    }
+    let count = opened.iter().map(|(_, count, _)| count).sum();
+    let envs_bytes: u64 = opened.iter().map(|(.., envs)| envs.len() as u64).sum();
     write(spec, count, bytes(spec, std::iter::empty()) + envs_bytes, |bytes| {
-        opened.iter().for_each(|(_, envs)| bytes.extend_from_slice(envs));
+        opened.iter().for_each(|(.., envs)| bytes.extend_from_slice(envs));
     })
 }
 
@@ -163,6 +183,11 @@ pub(crate) struct CheckedRestore<'a> {
 }
 
 impl CheckedRestore<'_> {
+    #[cfg(feature = "server")]
+    pub fn has_curriculum(&self) -> bool {
+        self.targets.iter().any(|(_, saved)| saved.curriculum.is_some())
+    }
+
     /// Each env, and how many apples it gets.
     pub fn apples(&self) -> impl Iterator<Item = (usize, u32)> + Clone {
         self.targets.iter().map(|(index, saved)| (*index, saved.apple_count()))
@@ -196,13 +221,17 @@ impl<'a> Restore<'a> {
         };
         let (mut saved, mut trial) = (Vec::new(), Episode::new(&spec.config, 1));
         for snapshot in self.snapshots {
-            let (count, mut rest) = open(snapshot, spec)?;
+            let (version, count, mut rest) = open(snapshot, spec)?;
             if count > indices.len().max(1) - saved.len() {
                 return Err(miscount(&count.saturating_add(saved.len())));
             }
             for _ in 0..count {
-                let env: SavedEnv;
+                let mut env: SavedEnv;
                 (env, rest) = postcard::take_from_bytes(rest).map_err(|_| damaged())?;
+                if version > 1 {
+                    (env.curriculum, rest) =
+                        postcard::take_from_bytes(rest).map_err(|_| damaged())?;
+                }
                 env.load_episode(&spec.config, &mut trial).ok_or_else(damaged)?;
                 saved.push(env);
             }
@@ -220,8 +249,8 @@ fn damaged() -> Error {
     Error::Invalid("the snapshot is damaged".into())
 }
 
-/// Checks all but the envs, and gives their number and their bytes.
-fn open<'a>(snapshot: &'a [u8], spec: &PoolSpec) -> Result<(usize, &'a [u8]), Error> {
+/// Checks all but the envs, and gives the format's version, their number and their bytes.
+fn open<'a>(snapshot: &'a [u8], spec: &PoolSpec) -> Result<(u16, usize, &'a [u8]), Error> {
     if !snapshot.starts_with(MAGIC) {
         return Err(Error::Invalid(
             "the snapshot is damaged, or is not one that this program made".into(),
@@ -233,9 +262,9 @@ fn open<'a>(snapshot: &'a [u8], spec: &PoolSpec) -> Result<(usize, &'a [u8]), Er
         return Err(damaged());
     }
     let version = u16::from_le_bytes([low, high]);
-    if version != VERSION {
+    if !(1..=VERSION).contains(&version) {
         return Err(Error::Invalid(format!(
-            "the snapshot has format version {version}, and this release reads {VERSION}; upgrade to read it"
+            "the snapshot has format version {version}, and this release reads up to {VERSION}; upgrade to read it"
         )));
     }
     let ((settings, count), envs): ((&str, usize), _) =
@@ -249,7 +278,7 @@ fn open<'a>(snapshot: &'a [u8], spec: &PoolSpec) -> Result<(usize, &'a [u8]), Er
     if settings != spec.settings_json {
         check_same_settings(settings, &spec.config)?;
     }
-    Ok((count, envs))
+    Ok((version, count, envs))
 }
 
 /// Compares by meaning, since another release may write the same settings in other words.

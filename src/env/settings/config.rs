@@ -155,7 +155,7 @@ impl Levels {
     pub const DEFAULT: Self = Self { start: 0, count: 1 << 31 };
     pub const ALL: Self = Self { start: 0, count: LEVELS_MAX };
 
-    fn new((start, count): (i64, i64)) -> Result<Self, Error> {
+    pub(crate) fn new((start, count): (i64, i64)) -> Result<Self, Error> {
         let start = Self::check("the start of levels", start)?;
         Ok(Self {
             start,

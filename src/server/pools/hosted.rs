@@ -8,8 +8,8 @@ use super::reply_cache::{CommandId, ReplyCache};
 use crate::env::changes::ChangeRecorder;
 use crate::env::recorder::Recorder;
 use crate::env::{
-    Batch, Changes, Config, Episode, Error, Finals, LocalPool, Pool, PoolSpec, Reset, Restore,
-    Workers, fresh_seed, snapshot,
+    Batch, Changes, Config, CurriculumChange, Episode, Error, Finals, LocalPool, Pool, PoolSpec,
+    Reset, Restore, Workers, fresh_seed, snapshot,
 };
 use crate::game::Heading;
 use crate::server::limits::{Budget, Need, RequestContext, Share};
@@ -18,6 +18,8 @@ use crate::tasks::TaskEnv;
 /// Bounds on an env as plain lists, and on each cell in them.
 const STATE_BYTES: u64 = 96;
 const STATE_CELL_BYTES: u64 = 8;
+/// An env in the lists of those that a curriculum changes.
+const LISTED_ENV_BYTES: usize = 40;
 
 /// How a pool's replies describe its envs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +35,7 @@ pub enum Command<'a> {
     Reset(&'a Reset),
     Step(&'a [u8]),
     Restore(Restore<'a>),
+    SetCurriculum(&'a CurriculumChange),
 }
 
 /// The reply to a command, in the pool's [`Output`].
@@ -112,6 +115,7 @@ impl HostedPool {
                 self.step(actions)
             }
             Command::Restore(restore) => self.restore(restore, context)?,
+            Command::SetCurriculum(change) => self.set_curriculum(change, context)?,
         };
         if let Some(id) = id {
             self.replies.0 = Some((id, update.clone()));
@@ -156,12 +160,27 @@ impl HostedPool {
         context.reserve(restore.checking_bytes(self.spec()), Need::REQUEST)?;
         let checked = self.pool.check_restore(restore)?;
         self.memory.fit_apples(self.pool.spec(), checked.apples(), context.budget())?;
+        if checked.has_curriculum() {
+            self.memory.fit_steps(context.budget())?;
+        }
         if self.has_arrays() {
             self.memory.reserve_update(context)?;
         }
         self.pool.load(&checked)?;
         let arrays = self.redraw()?.map(|batch| Update::Arrays(batch, Arc::default()));
         Ok(arrays.unwrap_or(Update::Changes(Changes::default())))
+    }
+
+    fn set_curriculum(
+        &mut self,
+        change: &CurriculumChange,
+        context: &mut RequestContext,
+    ) -> Result<Update, Error> {
+        context.reserve((self.spec().num_envs * LISTED_ENV_BYTES) as u64, Need::REQUEST)?;
+        let checked = self.pool.check_curriculum(change)?;
+        self.memory.fit_apples(self.pool.spec(), checked.apples(), context.budget())?;
+        self.memory.fit_steps(context.budget())?;
+        self.pool.change_curriculum(&checked).map(|()| Update::Changes(Changes::default()))
     }
 
     /// Reserves a reply that repeats an earlier update.

@@ -11,8 +11,9 @@ use crate::server::limits::{Budget, Need, ReplyRoom, RequestContext, Share};
 const REPLY_MAX_BYTES: u64 = 1 << 30;
 /// Room for the fields around a message's arrays, and for a pool's bookkeeping.
 const FRAMING_BYTES: u64 = 2048;
-/// An apple in a board's list, which may be four times as long as it needs, and in a kept reply.
-const APPLE_BYTES: u64 = 4 * CELL_BYTES + CELL_BYTES;
+/// An apple in a board's list, which may be four times as long as it needs, in a kept reply, and in
+/// a curriculum.
+const APPLE_BYTES: u64 = 4 * CELL_BYTES + 2 * CELL_BYTES;
 /// A reply is held as itself and encoded.
 const REPLY_COPIES: u64 = 2;
 
@@ -27,7 +28,7 @@ pub struct PoolMemory {
     output: Output,
     /// The most that a reply about every env takes.
     reply_bytes: u64,
-    /// The same for a step, whose new episodes have only the usual apples.
+    /// The same for a step, whose new episodes have the apples of the settings or a curriculum.
     step_reply_bytes: u64,
     /// The most apples that each env has had. Empty until one has more than the settings give.
     apples_by_env: Vec<u32>,
@@ -87,6 +88,16 @@ impl PoolMemory {
         self.reply_bytes += listed * CELL_BYTES;
         self.apples_by_env.resize(spec.num_envs, usual);
         raised.into_iter().for_each(|(index, count)| self.apples_by_env[index] = count);
+        Ok(())
+    }
+
+    /// Makes room for steps that start episodes with all the apples that have been fitted.
+    pub fn fit_steps(&mut self, budget: &Budget) -> Result<(), Error> {
+        if self.step_reply_bytes < self.reply_bytes {
+            self.reply_room =
+                Arc::new(budget.reserve(REPLY_COPIES * self.reply_bytes, APPLES)?.into());
+            self.step_reply_bytes = self.reply_bytes;
+        }
         Ok(())
     }
 

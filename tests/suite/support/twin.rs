@@ -34,7 +34,7 @@ impl Twin {
         }
         let chosen = start.apples.as_ref().map(|set| Apples::new(self.config.size, set).unwrap());
         let apples = chosen.as_ref().unwrap_or(&self.config.apples);
-        self.env.start_with(&self.config, start.level.map(|level| level as u64), apples);
+        self.env.start_with(&self.config, start.level.map(|level| level as u64), Some(apples));
         let placed = apples_of(&self.env);
         assert_eq!(placed.len(), apples.count() as usize);
         self.model = model::Episode::new(&self.settings, self.env.episode().level, placed);

@@ -14,7 +14,7 @@ from _dummy_snake import native
 
 from .checks import SEEDS
 from .secret import Token
-from .settings import plain
+from .settings import engine_settings, plain
 from .stored import migrated_spec, migrated_state
 from .target import Options, Target, split
 
@@ -23,6 +23,7 @@ RENDERING: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps"
 
 class PoolOwner:
     _arguments: tuple[dict[str, Any], int, str, Target, int | None]
+    _early_curricula: tuple[dict[str, Any], ...] = ()
     _pool: native.Pool
     _np_random: np.random.Generator | None
     _np_random_seed: int | None
@@ -88,6 +89,13 @@ class PoolOwner:
             return int(generator.integers(SEEDS, dtype=np.uint64))
         return seed % SEEDS
 
+    def _set_curriculum(self, levels: Any, apples: Any, indices: list[int] | None) -> None:
+        change = {**engine_settings({"levels": levels, "apples": apples}), "indices": indices}
+        self._pool.set_curriculum(change)
+        # Until the first reset there is no snapshot, so a copy must make the change again.
+        if self._needs_seed:
+            self._early_curricula = (*self._early_curricula, change)
+
     def __getstate__(self) -> dict[str, Any]:
         try:
             saved = self._pool.snapshot(None), self._pool.save_history()
@@ -99,6 +107,8 @@ class PoolOwner:
         state = migrated_state(state)
         arguments, snapshot, history = state["_pool"]
         pool = native.Pool(*arguments)
+        for change in state.get("_early_curricula", ()):
+            pool.set_curriculum(change)
         if snapshot is not None:
             pool.restore([snapshot], None, None)
         if history is not None:

@@ -1,6 +1,7 @@
 """One env."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
 import gymnasium
@@ -10,7 +11,7 @@ from typing_extensions import Unpack
 
 from .base import RENDERING, PoolOwner
 from .checks import AgentName, check_options, check_seed, check_snapshots
-from .settings import plain
+from .settings import Apples, plain
 from .state import State, state_of
 from .target import Options
 
@@ -59,6 +60,12 @@ class DummySnakeEnv(PoolOwner, gymnasium.Env[NDArray[Any], SupportsIndex]):
                 pass
         last = self._pool.action_count - 1
         raise TypeError(f"the action must be one integer from 0 to {last}, not {action!r}")
+
+    def set_curriculum(
+        self, *, levels: Sequence[int] | None = None, apples: Apples | None = None
+    ) -> None:
+        """Change the levels or the apples of all later episodes. What is left out stays."""
+        self._set_curriculum(levels, apples, None)
 
     def observe(self) -> NDArray[Any]:
         """The current observation. Nothing moves."""

@@ -91,7 +91,7 @@ class Env:
     _state_bytes: int = field(repr=False)
 
     def reset(self, key: jax.Array, *, level: Any = None) -> tuple[State, TimeStep]:
-        """Start an episode. `jax.random.key(s)` gives the episodes that a Gymnasium env has with seed `s`."""
+        """Start an episode. `jax.random.key(s)` gives the episodes of Gymnasium's seed `s`."""
         words = jax.random.key_data(key)
         if words.ndim != 1:
             raise ValueError("reset takes one key; use jax.vmap for a batch")

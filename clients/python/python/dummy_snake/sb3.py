@@ -16,6 +16,7 @@ from _dummy_snake import native
 from .base import RENDERING
 from .checks import check_actions, check_options
 from .extras import needs_extra
+from .settings import Apples
 from .target import Options
 from .vector import METHODS, DummySnakeVectorEnv, Flags, Info
 
@@ -107,6 +108,16 @@ class VecEnv(vec_env.VecEnv):
         self.info = step[4]
         self.__dict__.pop("reset_infos", None)
         return step[:4]
+
+    def set_curriculum(
+        self,
+        *,
+        levels: Sequence[int] | None = None,
+        apples: Apples | None = None,
+        indices: Indices = None,
+    ) -> None:
+        """Change the levels or the apples of all later episodes. `env_method` has it too."""
+        self._envs.set_curriculum(levels=levels, apples=apples, indices=self._get_indices(indices))
 
     def action_masks(self) -> Flags:
         """For each env and action, whether `MaskablePPO` may take it."""

@@ -15,6 +15,7 @@ from _dummy_snake import native
 
 Source: TypeAlias = str | bytes | os.PathLike[str]
 """Text, the bytes of a saved file, or a path."""
+Apples: TypeAlias = int | Sequence[tuple[int, int]] | NDArray[np.integer[Any]]
 
 FORMS: dict[str, tuple[type, str]] = {
     "respawn": (bool, "True or False"),
@@ -30,7 +31,7 @@ class Settings(TypedDict, total=False):
     """The keyword arguments of an env. `None` means the default."""
 
     size: int | None
-    apples: int | Sequence[tuple[int, int]] | NDArray[np.integer[Any]] | None
+    apples: Apples | None
     board: Source | None
     respawn: bool | None
     levels: Sequence[int] | None

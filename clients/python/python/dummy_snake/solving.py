@@ -1,8 +1,6 @@
 """The board of a level, and the shortest script that clears a board."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +9,7 @@ from typing_extensions import Unpack
 from _dummy_snake import native
 
 from .scoring import Moves
-from .settings import Source, engine_settings, plain
+from .settings import Apples, Source, engine_settings, plain
 from .target import ClientOptions, target_of
 
 
@@ -45,7 +43,7 @@ def solve(
     board: Source | None = None,
     *,
     size: int | None = None,
-    apples: int | Sequence[tuple[int, int]] | NDArray[np.integer[Any]] | None = None,
+    apples: Apples | None = None,
     level: int | None = None,
     time_limit: float | None = None,
     moves: Moves = "turns",

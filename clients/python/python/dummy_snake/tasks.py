@@ -24,7 +24,7 @@ class Grade(dict[str, Any]):
     """The share of the apples that are eaten. For `predict`, it is the reward."""
     verdict: Literal["correct", "longer", "unfinished", "crashed", "wrong", "unreadable"]
     feedback: str
-    """One sentence for the model. While a game of `play` goes on, `grade["update"]` adds the board."""
+    """One sentence for the model. While `play` goes on, `grade["update"]` adds the board."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:

@@ -15,7 +15,7 @@ from _dummy_snake import native
 
 from .base import RENDERING, PoolOwner
 from .checks import AgentName, check_actions, check_options, check_seed, check_snapshots
-from .settings import plain
+from .settings import Apples, plain
 from .state import State, state_of
 from .target import Options
 
@@ -23,7 +23,15 @@ Info: TypeAlias = dict[str, Any]
 Flags: TypeAlias = NDArray[np.bool_]
 Step: TypeAlias = tuple[NDArray[Any], NDArray[np.float64], Flags, Flags, Info]
 
-METHODS = ("action_masks", "agent_actions", "observe", "render", "snapshot", "state")
+METHODS = (
+    "action_masks",
+    "agent_actions",
+    "observe",
+    "render",
+    "set_curriculum",
+    "snapshot",
+    "state",
+)
 """Those of the single env that `call` offers."""
 
 
@@ -134,6 +142,19 @@ class DummySnakeVectorEnv(PoolOwner, VectorEnv[NDArray[Any], ArrayLike, NDArray[
         """Finish the step that `send` began, and return what `step` would have."""
         return self._pool.recv()
 
+    def set_curriculum(
+        self,
+        *,
+        levels: Sequence[int] | None = None,
+        apples: Apples | None = None,
+        indices: Iterable[int] | None = None,
+    ) -> None:
+        """Change the levels or the apples of all later episodes, in these envs or in all.
+
+        Running episodes go on as they are, and what is left out stays as it is.
+        """
+        self._set_curriculum(levels, apples, None if indices is None else self._indices(indices))
+
     def observe(self, indices: Iterable[int] | None = None) -> NDArray[Any]:
         """The current observations of these envs, or of all. Nothing moves."""
         observations = self._pool.observe()[0]
@@ -186,7 +207,7 @@ class DummySnakeVectorEnv(PoolOwner, VectorEnv[NDArray[Any], ArrayLike, NDArray[
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        raise AttributeError(f"cannot set {name!r}: settings are fixed when the envs are made")
+        raise AttributeError(f"cannot set {name!r}: settings are fixed, but for set_curriculum()")
 
     def _call(self, name: str, indices: Iterable[int], *args: Any, **kwargs: Any) -> list[Any]:
         chosen = self._indices(indices)
@@ -196,6 +217,9 @@ class DummySnakeVectorEnv(PoolOwner, VectorEnv[NDArray[Any], ArrayLike, NDArray[
             return list(self.agent_actions(*args, indices=chosen, **kwargs).tolist())  # type: ignore[misc]
         if name == "render":
             return [self.render_mode and self._pool.render(self.render_mode, i) for i in chosen]
+        if name == "set_curriculum":
+            self.set_curriculum(*args, indices=chosen, **kwargs)
+            return [None] * len(chosen)
         if name == "snapshot":
             return [self.snapshot([index]) for index in chosen]
         if name in METHODS:

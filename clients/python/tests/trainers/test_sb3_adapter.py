@@ -1,5 +1,7 @@
 """The adapter, against Stable-Baselines3's own vector envs over our single env."""
 
+import copy
+
 import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
@@ -165,3 +167,27 @@ def test_the_adapter_and_subprocesses_present_the_token(tmp_path, closed_later):
         theirs = closed_later(SubprocVecEnv(monitored(**access)))
         assert ours.seed(0) == theirs.seed(0)
         assert_same(ours.reset(), theirs.reset())
+
+
+def test_a_curriculum_lasts_also_through_wrappers_and_copies():
+    envs = dummy_snake.sb3.VecEnv(3, size=6)
+    envs.reset()
+    envs.set_curriculum(apples=2)
+    VecFrameStack(envs, 2).env_method("set_curriculum", levels=(7, 1), indices=[1])
+    for _ in range(20):
+        envs.step(np.ones(3, int))
+        envs = copy.deepcopy(envs)
+    assert [len(state.apples) for state in envs.env_method("state")] == [2, 2, 2]
+    assert list(envs.info["level"] == 7) == [False, True, False]
+
+
+def test_infos_that_a_trainer_keeps_or_writes_to_are_never_used_again():
+    envs = dummy_snake.sb3.VecEnv(2, size=20)
+    envs.reset()
+    kept = envs.step(np.zeros(2, int))[3][0]
+    kept["mine"] = 1
+    for _ in range(5):
+        infos = envs.step(np.zeros(2, int))[3]
+        assert infos == [{}, {}]
+        infos[1]["written"] = True
+    assert kept == {"mine": 1}

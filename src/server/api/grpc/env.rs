@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 use tonic::Status;
 
-use crate::env::{Error, Reset, Restore};
+use crate::env::{CurriculumChange, Error, Reset, Restore};
 use crate::server::api::rpc::{Replies, Reply, Requests};
 use crate::server::limits::{Limits, RequestContext};
 use crate::server::pools::{Command, HostedPool, NewPool, Output, Pools, Update};
@@ -38,7 +38,7 @@ macro_rules! unary_methods {
         }
     };
 }
-unary_methods!(Create, Reset, Step, Observe, Snapshot, Restore, Close);
+unary_methods!(Create, Reset, Step, Observe, Snapshot, Restore, SetCurriculum, Close);
 
 pub fn play(pools: Arc<Pools>, requests: Requests) -> Replies {
     let encode: Encode =
@@ -80,6 +80,7 @@ async fn answer(
         Request::Observe(observe) => (&mut observe.pool_id, Some(observe.indices.len())),
         Request::Snapshot(snapshot) => (&mut snapshot.pool_id, Some(snapshot.indices.len())),
         Request::Restore(restore) => (&mut restore.pool_id, Some(restore.indices.len())),
+        Request::SetCurriculum(change) => (&mut change.pool_id, Some(change.indices.len())),
     };
     let pool_id = std::mem::take(pool_id);
     let nanos = |pool: &HostedPool, _: &()| match envs {
@@ -141,6 +142,11 @@ fn translate(
                 Restore { snapshots, indices: chosen(&request.indices), seed: request.seed };
             let update = pool.apply(Command::Restore(restore), request.sequence, context)?;
             Response::Restore(proto::RestoreResponse { batch: describe(pool, update).batch })
+        }
+        Request::SetCurriculum(request) => {
+            let change = CurriculumChange::try_from(request)?;
+            pool.apply(Command::SetCurriculum(&change), request.sequence, context)?;
+            Response::SetCurriculum(proto::SetCurriculumResponse {})
         }
         Request::Observe(request) => {
             let episodes = match (request.states || !pool.has_arrays(), chosen(&request.indices)) {
