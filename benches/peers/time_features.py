@@ -11,7 +11,7 @@ import dummy_snake
 from benches.harness import RATE, READY, arguments, report_rate
 
 NUM_ENVS = 4096
-RECORDED_STEPS = 400
+RECORDED_STEPS = 1500
 RUN_EPISODES = 100_000
 SETTINGS: dict[str, Any] = {"observation": "features", "threads": 1}
 

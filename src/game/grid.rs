@@ -119,6 +119,12 @@ impl Grid {
         self.stride.get().into()
     }
 
+    /// 2^16 divided by the stride and rounded up, for those who divide small offsets by it.
+    #[inline]
+    pub(crate) fn short_reciprocal(&self) -> u16 {
+        self.per_stride.0.div_ceil(1 << 16) as u16
+    }
+
     /// Every tile's code, walls included, indexed by spot.
     #[inline]
     pub fn codes(&self) -> &[u8] {

@@ -46,7 +46,7 @@ pub struct Attempt {
 enum Goal {
     Plan { shortest: Option<u32> },
     Predict(Game),
-    Play,
+    Play { rules: String },
 }
 
 impl Attempt {
@@ -56,7 +56,7 @@ impl Attempt {
         let goal = match spec.kind {
             Kind::Plan => Goal::Plan { shortest: None },
             Kind::Predict => Goal::Predict(predict::game(Env::layout_at(config, level), level)),
-            Kind::Play => Goal::Play,
+            Kind::Play => Goal::Play { rules: prompt::play_rules(config) },
         };
         let apples =
             if config.respawn { Layout::apples_max(config.size) } else { config.apples.count() };
@@ -67,7 +67,7 @@ impl Attempt {
         match self.goal {
             Goal::Plan { .. } => Kind::Plan,
             Goal::Predict(_) => Kind::Predict,
-            Goal::Play => Kind::Play,
+            Goal::Play { .. } => Kind::Play,
         }
     }
 
@@ -94,14 +94,16 @@ impl Attempt {
 
     /// All that a model needs for its next reply, given the grade of its last one.
     pub fn prompt(&self, env: &impl TaskEnv, last: Option<&Grade>) -> String {
-        let (config, board) = (env.config(), &env.episode().board);
+        let board = &env.episode().board;
         match (&self.goal, last) {
-            (_, Some(Grade { update: Some(update), .. })) => prompt::play_rules(config) + update,
+            (Goal::Play { rules }, Some(Grade { update: Some(update), .. })) => {
+                [&**rules, update].concat()
+            }
             (_, Some(Grade { feedback, .. })) => feedback.clone(),
             (Goal::Plan { .. }, None) => prompt::plan(board),
             (Goal::Predict(game), None) => prompt::predict(board, &game.script),
-            (Goal::Play, None) => {
-                prompt::play_rules(config) + &prompt::turn(board, "", self.turns_left)
+            (Goal::Play { rules }, None) => {
+                rules.clone() + &prompt::turn(board, "", self.turns_left)
             }
         }
     }
@@ -120,7 +122,7 @@ impl Attempt {
                 make_moves(&script, env);
                 self.grade_plan(env.episode(), shortest.expect("the board is solved"))
             }
-            (Goal::Play, Answer::Moves(script)) => {
+            (Goal::Play { .. }, Answer::Moves(script)) => {
                 let reward = make_moves(&script, env);
                 let (verdict, feedback) = self.describe(env.episode());
                 (reward, verdict, feedback)

@@ -30,7 +30,11 @@ pub fn replies_in<'a>(value: &'a Value, kind: Kind) -> Vec<Cow<'a, str>> {
         Value::Json(json) if json.get().starts_with(['[', '{']) => json,
         _ => return vec![value.text()],
     };
-    let items: Vec<&RawValue> = serde_json::from_str(json.get()).unwrap_or(vec![json]);
+    let items: Vec<&RawValue> = if json.get().starts_with('[') {
+        serde_json::from_str(json.get()).unwrap_or_default()
+    } else {
+        vec![json]
+    };
     let message = |item: &&'a RawValue| {
         item.get().starts_with('{').then(|| serde_json::from_str::<Message>(item.get()).ok())?
     };
@@ -48,7 +52,8 @@ pub fn replies_in<'a>(value: &'a Value, kind: Kind) -> Vec<Cow<'a, str>> {
 
 /// Content is a string, or a list of parts of which only text counts.
 fn text_of(content: &RawValue) -> String {
-    let Ok(parts) = serde_json::from_str::<Vec<Part>>(content.get()) else {
+    let list = Some(content.get()).filter(|json| json.starts_with('['));
+    let Some(Ok(parts)) = list.map(serde_json::from_str::<Vec<Part>>) else {
         return Value::Json(content).text().into();
     };
     let texts =

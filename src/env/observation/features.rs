@@ -4,20 +4,50 @@ use std::array::from_fn;
 
 use bytemuck::Pod;
 
-use super::sight::Sight;
+use super::sight::{ListedApples, Sight};
 use crate::game::{Board, Cell, Heading};
 
 pub const COUNT: usize = 25;
 static ONE_HOT: [[f32; 4]; 4] =
     [[1., 0., 0., 0.], [0., 1., 0., 0.], [0., 0., 1., 0.], [0., 0., 0., 1.]];
 
-/// Directions are up, right, down and left: on the board or, with `heading_up`, as the snake sees it.
+/// One board is a long chain of results that wait for each other. So a few boards go through each
+/// stage together, and the processor works on several at once.
+const GROUP_BOARDS: usize = 8;
+
+/// Draws each board into its row. Directions are up, right, down and left: on the board or, with
+/// `heading_up`, as the snake sees it.
 #[inline(always)]
-pub fn write(board: &Board, heading_up: bool, out: &mut [u8]) {
+pub fn write_each<'a>(
+    mut boards: impl Iterator<Item = (usize, &'a Board)>,
+    heading_up: bool,
+    rows: &mut [u8],
+) {
+    let (mut apples, mut sights) =
+        ([ListedApples::NONE; GROUP_BOARDS], [Sight::BLANK; GROUP_BOARDS]);
+    while let Some(first) = boards.next() {
+        let (mut group, mut count) = ([first; GROUP_BOARDS], 1);
+        for (place, next) in group[1..].iter_mut().zip(&mut boards) {
+            (*place, count) = (next, count + 1);
+        }
+        let group = &group[..count];
+        for ((_, board), apples) in group.iter().zip(&mut apples) {
+            apples.fill(board.grid(), board.apple_log());
+        }
+        for (((_, board), apples), sight) in group.iter().zip(&apples).zip(&mut sights) {
+            *sight = Sight::of(board, board.grid().cell(board.head()), apples);
+        }
+        for ((row, board), sight) in group.iter().zip(&sights) {
+            write(board, sight, heading_up, &mut rows[row * 4 * COUNT..]);
+        }
+    }
+}
+
+#[inline(always)]
+fn write(board: &Board, sight: &Sight, heading_up: bool, out: &mut [u8]) {
     let (grid, size) = (board.grid(), f32::from(board.size()));
     let up = if heading_up { board.heading() } else { Heading::Up };
     let head = grid.cell(board.head());
-    let sight = Sight::of(board, head);
     let [open_cells, apple_at] =
         [sight.open_cells, sight.apple_at].map(|lines| starting_at(up, lines).map(f32::from));
     let (distance, apple) = sight.nearest.apple().unwrap_or((0, board.head()));

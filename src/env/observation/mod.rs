@@ -173,7 +173,7 @@ impl Observation {
             Self::Window { radius, heading_up: false } => each!(tiles::write_window, radius),
             Self::Window { radius, heading_up: true } => turned::write_each(boards, radius, rows),
             Self::Planes => each!(planes::write),
-            Self::Features { heading_up } => each!(features::write, heading_up),
+            Self::Features { heading_up } => features::write_each(boards, heading_up, rows),
             Self::Pixels(ref pixels) => each!(Pixels::write, pixels),
         }
     }

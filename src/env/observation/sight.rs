@@ -4,12 +4,11 @@
 //! On a large one, few cells are found fastest in the board's lists, and many by looking around the
 //! head. Either way, the work is about the board's side at most.
 
-use std::hint::select_unpredictable;
+use crate::game::{Board, Cell, Grid, Heading, Spot, Tile};
 
-use crate::game::{Board, Cell, Heading, Spot, Tile};
-
-/// Up to this size, a line of the board fits in half a word, with a bit to spare for its wall.
-const SMALL_SIZE_MAX: u16 = 31;
+/// A board is small if a row and its wall fit in half a word. A cell's offset then fits in ten bits.
+const SMALL_STRIDE_MAX: usize = 32;
+const OFFSET_BITS: u32 = 10;
 /// For each code, a low bit if the tile is in the way, and a high bit if it is an apple.
 static MARKS: [u64; 256] = {
     let mut marks = [1; 256];
@@ -18,6 +17,7 @@ static MARKS: [u64; 256] = {
 };
 
 /// Arrays are by heading.
+#[derive(Clone, Copy)]
 pub struct Sight {
     /// How many cells are open in a straight line.
     pub open_cells: [u16; 4],
@@ -46,31 +46,26 @@ impl Nearest {
 }
 
 impl Sight {
+    pub const BLANK: Self = Self { open_cells: [0; 4], apple_at: [0; 4], nearest: Nearest::NONE };
+
     #[inline(always)]
-    pub fn of(board: &Board, head: Cell) -> Self {
+    pub fn of(board: &Board, head: Cell, first_apples: &ListedApples) -> Self {
         let (grid, size) = (board.grid(), board.size());
-        if size > SMALL_SIZE_MAX {
+        if grid.stride() > SMALL_STRIDE_MAX {
             return Self::of_large(board, head);
         }
         let (row, column) = (usize::from(head.row - 1), usize::from(head.column - 1));
-        let across = &grid.codes()[board.head().index() - column..][..size.into()];
-        let down = &grid.codes()[board.head().index() - row * grid.stride()..];
-        let (mut in_row, mut in_column) = (0, 0);
-        for (index, &code) in across.iter().enumerate().rev() {
-            in_row = 2 * in_row + MARKS[usize::from(code)];
-            in_column = 2 * in_column + MARKS[usize::from(down[index * grid.stride()])];
-        }
+        let [in_row, in_column] = match (size, grid.stride()) {
+            // With constants, the default board's loop unrolls and needs no checks.
+            (12, 13) => marks_around(board, row, column, 12, 13),
+            (_, stride) => marks_around(board, row, column, size.into(), stride),
+        };
         let ([left, right], [up, down]) =
             (both_ways(in_row, column, size), both_ways(in_column, row, size));
         let ways = [up, right, down, left];
         let crowded = board.apple_log().len() > 4 * usize::from(size);
-        let nearest = crowded.then(|| look_around(board, head)).flatten().unwrap_or_else(|| {
-            let distance_to = |&spot: &Spot| {
-                let found = Nearest::new(grid.cell(spot).distance(head), spot);
-                select_unpredictable(grid.tile(spot) == Tile::APPLE, found, Nearest::NONE)
-            };
-            board.apple_log().iter().map(distance_to).fold(Nearest::NONE, Nearest::min)
-        });
+        let nearest = crowded.then(|| look_around(board, head)).flatten();
+        let nearest = nearest.unwrap_or_else(|| nearest_on_small(board, head, first_apples));
         Self { open_cells: ways.map(|way| way.0), apple_at: ways.map(|way| way.1), nearest }
     }
 
@@ -122,6 +117,75 @@ impl Sight {
                 .map_or(u16::MAX, |(distance, _)| distance)
         })
     }
+}
+
+/// Some entries of a small board's list of apples, each as its tile's code above its spot.
+#[derive(Clone, Copy)]
+pub struct ListedApples([u16; Self::COUNT]);
+
+impl ListedApples {
+    pub const NONE: Self = Self([0; Self::COUNT]);
+    const COUNT: usize = 16;
+    const SPOT_BITS: u32 = 12;
+
+    /// Takes the first of these spots, unless the board is large.
+    #[inline(always)]
+    pub fn fill(&mut self, grid: &Grid, spots: &[Spot]) {
+        let (codes, is_small) = (grid.codes(), grid.stride() <= SMALL_STRIDE_MAX);
+        *self = Self::NONE;
+        for (entry, &spot) in self.0.iter_mut().zip(if is_small { spots } else { &[] }) {
+            *entry = u16::from(codes[spot.index()]) << Self::SPOT_BITS | spot.0 as u16;
+        }
+    }
+
+    /// The least distance above its offset from the first cell, or all ones if there is no apple.
+    /// The compiler makes vector code of this.
+    #[inline(always)]
+    fn nearest(&self, grid: &Grid, head: Cell) -> u16 {
+        let (stride, per_stride) = (grid.stride() as u16, grid.short_reciprocal());
+        let first_apple = u16::from(Tile::APPLE.0) << Self::SPOT_BITS | grid.origin().0 as u16;
+        let apart = |one: u16, other: u16| {
+            (one.wrapping_sub(other) as i16).max(other.wrapping_sub(one) as i16) as u16
+        };
+        let key = |&entry: &u16| {
+            let offset = entry.wrapping_sub(first_apple);
+            let row = ((u32::from(offset) * u32::from(per_stride)) >> 16) as u16;
+            let column = offset.wrapping_sub(row.wrapping_mul(stride));
+            let distance = apart(row, head.row - 1).wrapping_add(apart(column, head.column - 1));
+            let key = if offset >> OFFSET_BITS == 0 {
+                distance << OFFSET_BITS | offset
+            } else {
+                u16::MAX
+            };
+            // Signed, since the oldest x86-64 has only that minimum.
+            key as i16 ^ i16::MIN
+        };
+        (self.0.iter().map(key).fold(i16::MAX, i16::min) ^ i16::MIN) as u16
+    }
+}
+
+#[inline(always)]
+fn nearest_on_small(board: &Board, head: Cell, first_apples: &ListedApples) -> Nearest {
+    let (grid, mut later) = (board.grid(), ListedApples::NONE);
+    let mut least = first_apples.nearest(grid, head);
+    for spots in board.apple_log().chunks(ListedApples::COUNT).skip(1) {
+        later.fill(grid, spots);
+        least = least.min(later.nearest(grid, head));
+    }
+    let spot = Spot(grid.origin().0 + u32::from(least) % (1 << OFFSET_BITS));
+    if least == u16::MAX { Nearest::NONE } else { Nearest::new(least >> OFFSET_BITS, spot) }
+}
+
+/// The [`MARKS`] of the head's row and of its column, with a bit for each cell.
+#[inline(always)]
+fn marks_around(board: &Board, row: usize, column: usize, size: usize, stride: usize) -> [u64; 2] {
+    let (codes, head) = (board.grid().codes(), board.head().index());
+    let (across, down) =
+        (&codes[head - column..][..size], &codes[head - row * stride..][..size * stride]);
+    let marks = |all: u64, code: u8| 2 * all + MARKS[usize::from(code)];
+    (0..size).rfold([0; 2], |[in_row, in_column], index| {
+        [marks(in_row, across[index]), marks(in_column, down[index * stride])]
+    })
 }
 
 /// The open cells and the first apple, before and after the head in a line of [`MARKS`].

@@ -6,7 +6,7 @@ use super::curriculum::SavedCurriculum;
 use crate::env::{
     Config, Curriculum, Env, Episode, Error, LEVELS_MAX, Levels, PoolSpec, Settings, check_memory,
 };
-use crate::game::{Board, Cell, Ending, Heading};
+use crate::game::{Board, Ending, Heading};
 
 const MAGIC: &[u8; 4] = b"DSNK";
 const VERSION: u16 = 2;
@@ -54,7 +54,7 @@ impl SavedEnv<'_> {
     #[cfg(feature = "client")]
     pub fn bytes(&self) -> u64 {
         let later =
-            self.curriculum.map_or(0, |later| later.apple_count() as usize * size_of::<Cell>());
+            self.curriculum.map_or(0, |later| later.apple_count() as usize * size_of::<u32>());
         (size_of::<Self>() + self.body.len() + self.apples.len() + later) as u64
     }
 

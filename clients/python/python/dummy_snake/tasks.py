@@ -62,8 +62,7 @@ def grade(task: Mapping[str, Any], reply: Reply) -> Grade:
     fields = tuple(map(_stored, map(task.get, _FIELDS)))
     if isinstance(reply, str):
         return Grade(native.grade(fields, reply, False))
-    value = None if is_missing(reply) else plain(reply)
-    return Grade(native.grade(fields, json.dumps(value, default=_jsonable), True))
+    return Grade(native.grade(fields, _to_json(None if is_missing(reply) else reply), True))
 
 
 def reward(completions: Sequence[Reply], **columns: Any) -> list[float]:
@@ -104,4 +103,8 @@ def _jsonable(value: Any) -> Any:
         return value.decode(errors="replace")
     if hasattr(value, "content"):
         return {"role": getattr(value, "role", None), "content": value.content}
-    return getattr(value, "__dict__", str(value))
+    converted = plain(value)
+    return getattr(value, "__dict__", str(value)) if converted is value else converted
+
+
+_to_json = json.JSONEncoder(default=_jsonable, check_circular=False).encode

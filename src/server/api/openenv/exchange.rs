@@ -12,6 +12,9 @@ use crate::env::Error;
 use crate::server::api::web::{self, Object};
 use crate::server::limits::RequestContext;
 
+/// An observation of the default board fits.
+const USUAL_MESSAGE_BYTES: usize = 4096;
+
 #[derive(Clone, Copy)]
 pub enum Protocol {
     OpenEnv,
@@ -149,7 +152,9 @@ fn message(kind: &str, data: impl Serialize) -> String {
         r#type: &'a str,
         data: T,
     }
-    serde_json::to_string(&Envelope { r#type: kind, data }).expect("a message is plain data")
+    let mut json = Vec::with_capacity(USUAL_MESSAGE_BYTES);
+    serde_json::to_writer(&mut json, &Envelope { r#type: kind, data }).expect("it is plain data");
+    String::from_utf8(json).expect("JSON is text")
 }
 
 fn error_message(code: &str, problem: &str) -> String {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::stream::FuturesUnordered;
 use futures_util::{SinkExt, StreamExt};
 use http::{Request, Response, StatusCode};
 use tokio::io::AsyncWriteExt;
@@ -58,13 +59,15 @@ impl WebSocket {
             .max_message_size(Some(MESSAGE_MAX_BYTES));
         let stream = Metered::new(stream, peer.clone());
         let mut socket = WebSocketStream::from_raw_socket(stream, Role::Server, Some(config)).await;
+        // This polls it only when it has woken, and not with every message.
+        let mut closing = FuturesUnordered::from_iter([closing]);
         let (code, refusal) = tokio::select! {
             biased;
             ended = self.serve(sessions, &mut socket, &peer) => match ended {
                 Ok(()) => (CloseCode::Normal, None),
                 Err(error) => (CloseCode::Policy, Some(error)),
             },
-            _ = closing => (CloseCode::Away, None),
+            _ = closing.next() => (CloseCode::Away, None),
         };
         let goodbye = async {
             if let Some(error) = refusal {
