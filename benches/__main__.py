@@ -19,6 +19,7 @@ BENCHMARKS = {
     "openenv": ("server.openenv", "OpenEnv's steps beside its own server, and idle sessions"),
     "load": (None, "a server with many clients or heavy neighbours; it needs Cargo"),
     "recovery": ("server.recovery", "what recovery costs a remote env"),
+    "watch": ("server.watch", "what the live page costs a trainer, and the server's memory"),
     "soak": ("server.soak", "whether a server gives everything back"),
 }
 

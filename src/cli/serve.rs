@@ -11,6 +11,7 @@ use crate::wire::Address;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   dummy-snake serve
+  dummy-snake serve --watch                    # with a live page for a browser
   dummy-snake serve --listen 127.0.0.1:0       # a free port, which it prints
   dummy-snake serve --listen unix:snake.sock
   dummy-snake serve --listen 0.0.0.0:50051 --token-file token \\
@@ -45,6 +46,10 @@ pub fn run(Arguments { listen, access, limits, telemetry }: Arguments) -> Result
             Failure::Message(format!("cannot listen on {listen}: {error}{advice}"))
         })?;
         writeln!(io::stdout(), "listening on {}", listener.address())?;
+        if let Some(url) = listener.page_url() {
+            // A parent may have read the first line and closed the pipe.
+            writeln!(io::stdout(), "watch at {url}").ok();
+        }
         let shutdown = async {
             tokio::select! {
                 _ = interrupt.recv() => {}

@@ -47,10 +47,14 @@ impl Link {
     /// Creates the pool.
     pub fn open(connection: Connection, spec: &PoolSpec) -> Result<Self, Error> {
         let recoverable = !connection.target().recovery.is_zero();
+        let create = proto::CreateRequest {
+            name: connection.target().pool_name.clone(),
+            ..proto::CreateRequest::new(spec, proto::Encoding::Changes, recoverable)
+        };
         let mut link = Self {
             play: None,
             connection,
-            create: proto::CreateRequest::new(spec, proto::Encoding::Changes, recoverable),
+            create,
             deadline: DEADLINE_MIN
                 + Duration::from_nanos(DEADLINE_NANOS_A_BYTE * spec.envs_bytes(false)),
             pool_id: None,

@@ -31,6 +31,8 @@ pub struct Target {
     /// Whether the work is part of a job that is under way, perhaps in another process. Even its
     /// first call then waits for a server that is restarting, or for its turn on one that is full.
     pub under_way: bool,
+    /// Labels the pools that are made there, on the page of `serve --watch`. It may be empty.
+    pub pool_name: String,
 }
 
 impl Target {
@@ -66,6 +68,7 @@ impl From<Address> for Target {
             trusted_network: false,
             recovery,
             under_way: false,
+            pool_name: String::new(),
         }
     }
 }

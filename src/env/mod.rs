@@ -31,9 +31,9 @@ pub use pool::{
     PoolSpec, Reset, Restore, Rows, Start, Workers,
 };
 #[cfg(feature = "wire")]
-pub(crate) use pool::{changes, recorder};
+pub(crate) use pool::{changes, recorder, reset};
 #[cfg(feature = "client")]
-pub(crate) use pool::{phase, reset, stepping};
+pub(crate) use pool::{phase, stepping};
 pub use random::{below, fresh_seed};
 #[cfg(feature = "cli")]
 pub(crate) use settings::parse_pair;

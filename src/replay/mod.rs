@@ -27,6 +27,10 @@ pub struct Recording {
 }
 
 impl Recording {
+    pub fn new(level: Level, script: Script) -> Self {
+        Self { level, script }
+    }
+
     /// # Errors
     /// If the item is no game, script or row, or has no board.
     pub fn read(item: &mut Item, scorer: &Scorer) -> Result<Self, EntryError> {

@@ -16,6 +16,7 @@ impl proto::CreateRequest {
             encoding: encoding.into(),
             seed: None,
             recoverable,
+            name: String::new(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The render modes.
 
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
 
 use dummy_snake::env::Episode;
 use dummy_snake::render::{Picture, Scene, Text};
@@ -17,26 +17,36 @@ pub enum Mode {
     RgbArray,
 }
 
-/// Draws the envs of one pool.
+/// Draws the envs of one pool. It keeps a picture for each limit on the side.
 #[derive(Default)]
-pub struct Frames(OnceLock<Picture>);
+pub struct Frames(BTreeMap<Option<usize>, Picture>);
 
 impl Frames {
+    /// A picture shrinks to `side_max` pixels, as far as one pixel a cell allows.
     pub fn draw<'py>(
-        &self,
+        &mut self,
         py: Python<'py>,
         mode: Mode,
         episode: &Episode,
+        side_max: Option<usize>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let scene = Scene { board: &episode.board, ending: episode.ending };
         match mode {
             Mode::Ansi => Ok(PyString::new(py, &Text::plain(scene).to_string()).into_any()),
             Mode::RgbArray => {
-                let picture = self.0.get_or_init(|| Picture::for_viewing(scene.board.size()));
+                let picture = self.0.entry(side_max).or_insert_with(|| fitted(scene, side_max));
                 let mut pixels = UnsharedArray::zeros(py, &[picture.side(), picture.side(), 3])?;
                 py.detach(|| picture.draw_rgb(scene, pixels.slice()));
                 Ok(pixels.share(py).into_any())
             }
         }
+    }
+}
+
+fn fitted(scene: Scene, side_max: Option<usize>) -> Picture {
+    let usual = Picture::for_viewing(scene.board.size());
+    match side_max.filter(|&side_max| side_max < usual.side()) {
+        Some(side) => Picture::new(scene.board.size(), (side / usize::from(scene.side())).max(1)),
+        None => usual,
     }
 }

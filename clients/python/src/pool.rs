@@ -114,6 +114,12 @@ impl PyPool {
         self.spec.config.actions.count()
     }
 
+    /// The cells along one side of a board, and its two walls.
+    #[getter]
+    fn places_across(&self) -> u16 {
+        self.spec.config.size + 2
+    }
+
     /// The bounds, shape and dtype of one observation.
     #[getter]
     fn observation_box(&self) -> (f32, f32, Vec<usize>, &'static str) {
@@ -261,13 +267,15 @@ impl PyPool {
         self.call(py, |pool| pool.load_history(history))
     }
 
+    #[pyo3(signature = (mode, index, side_max=None))]
     fn render<'py>(
         &mut self,
         mode: &Bound<'py, PyAny>,
         index: usize,
+        side_max: Option<usize>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let episode = unlocked(&mut self.slot).get().and_then(|pool| pool.episode(index));
-        self.frames.draw(mode.py(), from_python(mode)?, episode.map_err(exception)?)
+        self.frames.draw(mode.py(), from_python(mode)?, episode.map_err(exception)?, side_max)
     }
 
     /// The snake, apples, heading and time of one env.

@@ -33,6 +33,7 @@ pub fn target_of(fields: &Bound<PyAny>) -> PyResult<Option<Target>> {
     let trusted_network = field(fields, "trusted_network")?;
     let recovery_secs: Option<f64> = field(fields, "recovery_secs")?;
     let under_way = fields.contains("under_way")?;
+    let pool_name = if fields.contains("name")? { field(fields, "name")? } else { String::new() };
     let checked = || -> Result<Target, Error> {
         let token = match secret {
             Some(secret) => Some(secret.parse()?),
@@ -47,6 +48,7 @@ pub fn target_of(fields: &Bound<PyAny>) -> PyResult<Option<Target>> {
             trusted_network,
             recovery,
             under_way,
+            pool_name,
         })
     };
     checked().map(Some).map_err(exception)

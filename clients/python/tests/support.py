@@ -56,9 +56,11 @@ class Restartable:
     def __init__(self, address):
         self.address = address
         self.running = ExitStack()
+        self.flags = ()
 
     def start(self):
-        self.server = self.running.enter_context(serving("--drain-secs", "0", listen=self.address))
+        flags = "--drain-secs", "0", *self.flags
+        self.server = self.running.enter_context(serving(*flags, listen=self.address))
 
     def kill(self):
         self.running.close()

@@ -102,18 +102,38 @@ impl LocalPool {
         Ok(())
     }
 
+    #[cfg(feature = "server")]
+    pub(crate) fn episodes(&self) -> impl Iterator<Item = &Episode> {
+        self.envs.iter().map(Env::episode)
+    }
+
     pub(crate) fn check_step(&self, actions: &[u8]) -> Result<(), Error> {
         self.phase.check_ready()?;
         self.spec.check_step(actions, self.envs.iter().map(Env::episode))
     }
 
     /// Takes a checked step, and fills the rows.
-    pub(crate) fn step_observed(&mut self, actions: &[u8], mut rows: Rows) -> Finals {
+    pub(crate) fn step_observed(&mut self, actions: &[u8], rows: Rows) -> Finals {
+        self.step_observed_with(actions, rows, |_| (), drop)
+    }
+
+    /// The same with a second recorder for each range of envs, which `collect` gets afterwards.
+    pub(crate) fn step_observed_with<R: Recorder + Send>(
+        &mut self,
+        actions: &[u8],
+        mut rows: Rows,
+        second: impl Fn(&Range<usize>) -> R,
+        mut collect: impl FnMut(R),
+    ) -> Finals {
         let mut rest = rows.reborrow();
         let recorders = self.step_recorded(actions, |spec, envs| {
-            ArrayRecorder::new(spec, envs.start, rest.take(spec, envs.len()))
+            (ArrayRecorder::new(spec, envs.start, rest.take(spec, envs.len())), second(&envs))
         });
-        let finals = recorders.map(|recorder| recorder.ends.finals).collect();
+        let finals = recorders.map(|(arrays, second)| {
+            collect(second);
+            arrays.ends.finals
+        });
+        let finals = finals.collect();
         rows.write_ends(&finals);
         finals
     }

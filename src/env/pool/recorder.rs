@@ -5,8 +5,14 @@ pub(crate) trait Recorder {
     /// Whether it reads the tiles around each head.
     const OBSERVES: bool = false;
 
+    /// Whether [`Self::ended`] is called.
+    const HEARS_ENDS: bool = false;
+
     /// An env moved.
     fn stepped(&mut self, _row: usize, _episode: &Episode, _step: Step) {}
+
+    /// An env's move ended its episode.
+    fn ended(&mut self, _row: usize, _episode: &Episode) {}
 
     /// Same-step autoreset is about to replace this episode.
     fn replacing(&mut self, _row: usize, _episode: &Episode) {}
@@ -20,6 +26,42 @@ pub(crate) trait Recorder {
 
 /// Records nothing.
 impl Recorder for () {}
+
+/// Tells both.
+impl<A: Recorder, B: Recorder> Recorder for (A, B) {
+    const OBSERVES: bool = A::OBSERVES || B::OBSERVES;
+    const HEARS_ENDS: bool = A::HEARS_ENDS || B::HEARS_ENDS;
+
+    #[inline(always)]
+    fn stepped(&mut self, row: usize, episode: &Episode, step: Step) {
+        self.0.stepped(row, episode, step);
+        self.1.stepped(row, episode, step);
+    }
+
+    #[inline(always)]
+    fn ended(&mut self, row: usize, episode: &Episode) {
+        self.0.ended(row, episode);
+        self.1.ended(row, episode);
+    }
+
+    #[inline(always)]
+    fn replacing(&mut self, row: usize, episode: &Episode) {
+        self.0.replacing(row, episode);
+        self.1.replacing(row, episode);
+    }
+
+    #[inline(always)]
+    fn started(&mut self, row: usize, episode: &Episode) {
+        self.0.started(row, episode);
+        self.1.started(row, episode);
+    }
+
+    #[inline(always)]
+    fn settled(&mut self, first_row: usize, envs: &[impl AsRef<Episode>]) {
+        self.0.settled(first_row, envs);
+        self.1.settled(first_row, envs);
+    }
+}
 
 /// Keeps the ends of the episodes that same-step autoreset replaces.
 pub(crate) struct FinalsRecorder<'a> {

@@ -55,11 +55,16 @@ fn step_block<E: AsRef<Episode>, R: Recorder>(
             );
         }
     };
+    let mut just_ended = 0;
     for index in set_bits(others(ended, block.len())) {
         look_ahead(index);
         let step = driver.step(first_row + index, &mut block[index]);
         recorder.stepped(first_row + index, block[index].as_ref(), step);
+        if R::HEARS_ENDS {
+            just_ended |= u32::from(block[index].as_ref().has_ended()) << index;
+        }
     }
+    set_bits(just_ended).for_each(|index| recorder.ended(first_row + index, block[index].as_ref()));
     if spec.autoreset == Autoreset::SameStep {
         // One that had ended before the step can only have been restored so, and has no last step.
         let ended_now = ended_among(block) & !ended;

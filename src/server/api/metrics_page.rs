@@ -7,15 +7,20 @@ use std::time::Duration;
 use http::header::{CONTENT_TYPE, HeaderValue};
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
-use metrics::{describe_counter, describe_gauge};
+use metrics::{describe_counter, describe_gauge, describe_histogram};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use tokio::time::timeout;
 
 use crate::platform::sockets::Accepted;
+use crate::server::pools::activity::measure_steps;
 use crate::server::{Access, Listener, ServeError};
 use crate::wire::Address;
 
 const SCRAPE_DEADLINE: Duration = Duration::from_secs(5);
+/// Timings pile up until they are sorted into their buckets, whether or not anybody scrapes.
+const UPKEEP_PERIOD: Duration = Duration::from_secs(1);
+const STEP_BUCKETS_SECS: [f64; 13] =
+    [1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0];
 
 /// Each has its limit beside it, as `…_max`.
 const GAUGES: [(&str, &str); 4] = [
@@ -24,9 +29,11 @@ const GAUGES: [(&str, &str); 4] = [
     ("runs", "Runs going"),
     ("connections", "Open connections"),
 ];
-const COUNTERS: [(&str, &str); 7] = [
+const COUNTERS: [(&str, &str); 9] = [
     ("calls", "Calls and streams, by method"),
     ("env_steps", "Steps of the envs of pools and worlds"),
+    ("stream_requests", "Requests on Play and Process streams, by method and kind"),
+    ("episodes", "Episodes that ended in pools and worlds, by ending"),
     ("games", "Games scored"),
     ("run_episodes", "Episodes of finished runs"),
     ("refusals", "Requests past a limit, by limit"),
@@ -50,7 +57,10 @@ impl MetricsPage {
         }
         let listener =
             Listener::bind(&Address::Tcp(address.to_string()), Access::trusting()).await?;
-        let metrics = PrometheusBuilder::new().install_recorder()?;
+        let metrics =
+            PrometheusBuilder::new().set_buckets(&STEP_BUCKETS_SECS)?.install_recorder()?;
+        measure_steps();
+        describe_histogram!("dummy_snake_step_seconds", "The time that one step of a pool takes");
         for (name, help) in GAUGES {
             describe_gauge!(format!("dummy_snake_{name}"), help);
             describe_gauge!(format!("dummy_snake_{name}_max"), format!("The limit on: {help}"));
@@ -66,7 +76,16 @@ impl MetricsPage {
         let scrape = |accepted| {
             tokio::spawn(timeout(SCRAPE_DEADLINE, answer(accepted, self.metrics.clone())));
         };
-        self.listener.accept_each(scrape).await
+        let upkeep = async {
+            loop {
+                tokio::time::sleep(UPKEEP_PERIOD).await;
+                self.metrics.run_upkeep();
+            }
+        };
+        tokio::select! {
+            never = self.listener.accept_each(scrape) => never,
+            never = upkeep => never,
+        }
     }
 }
 

@@ -5,6 +5,7 @@ mod grpc;
 mod metrics_page;
 mod openenv;
 mod rpc;
+mod watch;
 mod web;
 
 use std::convert::Infallible;
@@ -16,6 +17,7 @@ use tonic::Status;
 use tonic::body::Body;
 
 use super::limits::{Budget, Peer, Quota};
+use super::pools::activity::Kind;
 use super::{Access, Limits, ServeError};
 use crate::env::Error;
 use crate::platform::process::return_free_memory;
@@ -24,6 +26,7 @@ use grpc::Grpc;
 pub use metrics_page::MetricsPage;
 use openenv::Sessions;
 pub use openenv::WebSocket;
+use watch::Watch;
 
 /// All of a server but its sockets.
 pub struct Api {
@@ -31,6 +34,7 @@ pub struct Api {
     pub(super) access: Access,
     grpc: Grpc,
     sessions: Arc<Sessions>,
+    watch: Option<Arc<Watch>>,
 }
 
 impl Api {
@@ -38,7 +42,13 @@ impl Api {
     /// If the proto files that were built in cannot be read.
     pub async fn new(limits: Limits, access: Access) -> Result<Self, ServeError> {
         let (grpc, sessions) = (Grpc::new(limits).await?, Sessions::new(limits));
-        Ok(Self { budget: Arc::new(Budget::new(limits)), access, grpc, sessions })
+        let watch = access.watch.then(Watch::new);
+        if let Some(watch) = &watch {
+            grpc.pools.show_in(&watch.directory, Kind::Pool);
+            grpc.worlds.show_in(&watch.directory, Kind::World);
+            sessions.pools.show_in(&watch.directory, Kind::Session);
+        }
+        Ok(Self { budget: Arc::new(Budget::new(limits)), access, grpc, sessions, watch })
     }
 
     /// A client that has no socket, to give to [`Self::answer`].
@@ -55,8 +65,12 @@ impl Api {
         if let Err(error) = self.access.check_site(&request) {
             return web::detail(StatusCode::FORBIDDEN, &error.to_string());
         }
-        let answered = openenv::answer(&self.sessions, request, peer, &self.access);
-        Box::pin(answered).await.unwrap_or_else(|error| web::refusal(&error))
+        let answered = match (watch::has_path(request.uri().path()), &self.watch) {
+            (true, Some(watch)) => Box::pin(watch.answer(request, peer, &self.access)).await,
+            (true, None) => Err(watch::turned_off()),
+            _ => Box::pin(openenv::answer(&self.sessions, request, peer, &self.access)).await,
+        };
+        answered.unwrap_or_else(|error| web::refusal(&error))
     }
 
     /// Serves a WebSocket until its client goes, or `closing` completes.

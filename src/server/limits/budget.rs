@@ -5,7 +5,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Limits, Quota, Share};
+use super::{Limits, Quota, SampleRoom, Share};
 use crate::agents::solver;
 use crate::env::Error;
 use crate::platform;
@@ -14,6 +14,8 @@ use crate::platform;
 const REQUESTS_PART: u64 = 32;
 /// Health checks need no token, so those who only watch may keep a quarter of the connections.
 const WATCHERS_PART: u64 = 4;
+/// The episodes that are kept for the live page may take a 16th of the memory.
+const SAMPLES_PART: u64 = 16;
 
 /// What memory is for, and what its client can do when there is none.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +35,7 @@ pub struct Budget {
     runs: Arc<Quota>,
     connections: Arc<Quota>,
     watchers: Arc<Quota>,
+    samples: Arc<Quota>,
 }
 
 impl Budget {
@@ -44,6 +47,7 @@ impl Budget {
             runs: Quota::measured("runs", limits.runs_max.into()),
             connections: Quota::measured("connections", limits.connections_max.into()),
             watchers: Quota::new(u64::from(limits.connections_max).div_ceil(WATCHERS_PART)),
+            samples: Quota::new(limits.memory_max_bytes() / SAMPLES_PART),
         }
     }
 
@@ -79,6 +83,11 @@ impl Budget {
         let message = refusal("--memory-max-mib", &problem, need.remedy);
         let could_fit = share.amount().saturating_add(more) <= total - spared;
         Err(if could_fit { Error::Busy(message) } else { Error::TooLarge(message) })
+    }
+
+    pub fn sample_room(&self) -> SampleRoom {
+        let (of_part, of_memory) = (self.samples.empty_share(), self.memory.empty_share());
+        SampleRoom { of_part, of_memory, spared: self.memory.max() / REQUESTS_PART }
     }
 
     /// A place for one pool of this many envs.

@@ -5,6 +5,7 @@ mod context;
 mod leases;
 mod peer;
 mod quota;
+mod sample_room;
 
 use std::num::NonZero;
 use std::time::Duration;
@@ -15,6 +16,7 @@ pub(super) use context::{ReplyRoom, RequestContext};
 pub(super) use leases::Leases;
 pub use peer::Peer;
 pub(super) use quota::{Quota, Share};
+pub(super) use sample_room::SampleRoom;
 
 const MEMORY_MAX_MIB: u64 = 4096;
 

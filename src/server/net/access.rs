@@ -33,6 +33,9 @@ pub struct AccessFlags {
     /// A domain name by which HTTP clients and browsers reach this server; may be given many times
     #[arg(long, value_name = "NAME", env = "DUMMY_SNAKE_ALLOW_HOST", value_delimiter = ',')]
     pub allow_host: Vec<Authority>,
+    /// Serve a live page at /, which shows every pool to whoever may use the server
+    #[arg(long, env = "DUMMY_SNAKE_WATCH", value_parser = BoolishValueParser::new())]
+    pub watch: bool,
 }
 
 /// A server's credentials. The default has none, and so is for loopback and Unix sockets only.
@@ -42,6 +45,7 @@ pub struct Access {
     pub(super) tls: Option<Arc<ServerConfig>>,
     trusted_network: bool,
     allowed_hosts: Vec<Authority>,
+    pub(in crate::server) watch: bool,
 }
 
 impl Access {
@@ -57,7 +61,13 @@ impl Access {
         };
         let token = Token::find(flags.token_file.as_deref())?;
         let allowed_hosts = flags.allow_host.clone();
-        Ok(Self { token, tls, trusted_network: flags.trusted_network, allowed_hosts })
+        Ok(Self {
+            token,
+            tls,
+            trusted_network: flags.trusted_network,
+            allowed_hosts,
+            watch: flags.watch,
+        })
     }
 
     /// Allows any address without credentials.

@@ -1,5 +1,6 @@
 use std::convert::Infallible;
 use std::io;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::Access;
@@ -32,6 +33,17 @@ impl Listener {
     /// The address with its real port, if port 0 was asked for.
     pub fn address(&self) -> &Address {
         &self.address
+    }
+
+    /// Where a browser on this machine finds the live page, if there is one and it is on TCP.
+    pub fn page_url(&self) -> Option<String> {
+        let Address::Tcp(address) = &self.address else { return None };
+        let bound: SocketAddr = address.parse().ok().filter(|_| self.access.watch)?;
+        let scheme = if self.access.tls.is_some() { "https" } else { "http" };
+        Some(match bound.ip().is_unspecified() {
+            true => format!("{scheme}://localhost:{}/", bound.port()),
+            false => format!("{scheme}://{bound}/"),
+        })
     }
 
     pub(in crate::server) async fn accept_each(self, serve: impl Fn(Accepted)) -> Infallible {

@@ -1,8 +1,10 @@
 //! One pool on the server. Each request is checked, then given its memory, and only then applied.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::NewPool;
+use super::activity::{EndRecorder, Label, Monitor};
 use super::memory::{PoolMemory, check_restorable};
 use super::reply_cache::{CommandId, ReplyCache};
 use crate::env::changes::ChangeRecorder;
@@ -53,23 +55,42 @@ pub struct HostedPool {
     memory: PoolMemory,
     _place: Share,
     env_steps: metrics::Counter,
+    label: Option<Label>,
+    monitor: Option<Monitor>,
 }
 
 impl HostedPool {
-    pub(super) fn new(spec: PoolSpec, new: &NewPool, budget: &Budget) -> Result<Self, Error> {
+    pub(super) fn new(
+        spec: PoolSpec,
+        new: &NewPool,
+        label: Option<Label>,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
         let _place = budget.admit_pool(spec.num_envs)?;
         let memory = PoolMemory::new(&spec, new.output, new.recoverable, budget)?;
+        let monitor = Monitor::new(label.as_ref(), &spec, memory.bytes(), budget)?;
         let batch = (new.output == Output::Arrays).then(|| Batch::new(&spec).into());
         let seed = new.seed.unwrap_or_else(fresh_seed);
         let pool = LocalPool::build(spec, Workers::new(None)?, batch.is_some(), seed);
         let env_steps = metrics::counter!("dummy_snake_env_steps_total");
-        Ok(Self { pool, batch, replies: ReplyCache::default(), memory, _place, env_steps })
+        Ok(Self {
+            pool,
+            batch,
+            replies: ReplyCache::default(),
+            memory,
+            _place,
+            env_steps,
+            label,
+            monitor,
+        })
     }
 
     /// Gives a pool without arrays new envs of another spec, which then need a reset.
     pub fn rebuild(&mut self, spec: PoolSpec, budget: &Budget) -> Result<(), Error> {
         let workers = Workers::new(None)?;
-        self.memory = PoolMemory::new(&spec, Output::Changes, false, budget)?;
+        let memory = PoolMemory::new(&spec, Output::Changes, false, budget)?;
+        self.monitor = Monitor::new(self.label.as_ref(), &spec, memory.bytes(), budget)?;
+        self.memory = memory;
         self.pool = LocalPool::build(spec, workers, false, fresh_seed());
         Ok(())
     }
@@ -133,12 +154,17 @@ impl HostedPool {
         let checked = self.pool.check_reset(reset)?;
         self.memory.fit_apples(self.pool.spec(), checked.apples(), context.budget())?;
         self.memory.reserve_update(context)?;
+        let num_envs = self.spec().num_envs;
+        let watched = self.monitor.as_ref().map(|monitor| monitor.before_reset(&checked, num_envs));
         self.pool.start(checked)?;
+        if let Some((monitor, watched)) = self.monitor.as_ref().zip(watched) {
+            monitor.after_reset(&self.pool, watched, self.memory.bytes());
+        }
         if let Some(batch) = self.redraw()? {
             return Ok(Update::Arrays(batch, Arc::default()));
         }
         let mut recorder = ChangeRecorder::for_envs(0);
-        for (index, _) in reset.seeds(self.spec().num_envs) {
+        for (index, _) in reset.seeds(num_envs) {
             recorder.started(index, self.pool.episode(index)?);
         }
         Ok(Update::Changes(ChangeRecorder::join([recorder])))
@@ -146,14 +172,20 @@ impl HostedPool {
 
     fn step(&mut self, actions: &[u8]) -> Update {
         self.env_steps.increment(actions.len() as u64);
-        let Some(batch) = &mut self.batch else {
-            let recorder = |_, envs: std::ops::Range<usize>| ChangeRecorder::for_envs(envs.len());
-            return Update::Changes(ChangeRecorder::join(
-                self.pool.step_recorded(actions, recorder),
-            ));
+        let (pool, batch) = (&mut self.pool, self.batch.as_mut());
+        let Some(monitor) = &self.monitor else {
+            return step_with(pool, batch, actions, |_| (), drop);
         };
-        let finals = self.pool.step_observed(actions, Arc::make_mut(batch).rows());
-        Update::Arrays(batch.clone(), finals.into())
+        let (watched, mut ends) = (monitor.before_step(pool, actions), EndRecorder::default());
+        let update = step_with(
+            pool,
+            batch,
+            actions,
+            |envs| watched.recorder(envs),
+            |part| ends.absorb(part),
+        );
+        monitor.after_step(pool, &watched, ends);
+        update
     }
 
     fn restore(&mut self, restore: Restore, context: &mut RequestContext) -> Result<Update, Error> {
@@ -167,6 +199,9 @@ impl HostedPool {
             self.memory.reserve_update(context)?;
         }
         self.pool.load(&checked)?;
+        if let Some(monitor) = &self.monitor {
+            monitor.after_restore(checked.targets.iter().map(|(env, _)| *env), self.memory.bytes());
+        }
         let arrays = self.redraw()?.map(|batch| Update::Arrays(batch, Arc::default()));
         Ok(arrays.unwrap_or(Update::Changes(Changes::default())))
     }
@@ -237,6 +272,26 @@ impl HostedPool {
         check_restorable(snapshot.len() as u64, named, "save fewer at a time", context.budget())?;
         Ok(snapshot)
     }
+}
+
+/// Takes a checked step. Each range of envs gets a `second` recorder, which goes to `collect`.
+fn step_with<R: Recorder + Send>(
+    pool: &mut LocalPool,
+    batch: Option<&mut Arc<Batch>>,
+    actions: &[u8],
+    second: impl Fn(&Range<usize>) -> R,
+    mut collect: impl FnMut(R),
+) -> Update {
+    let Some(batch) = batch else {
+        let both = |_, envs: Range<usize>| (ChangeRecorder::for_envs(envs.len()), second(&envs));
+        let changes = pool.step_recorded(actions, both).map(|(changes, second)| {
+            collect(second);
+            changes
+        });
+        return Update::Changes(ChangeRecorder::join(changes));
+    };
+    let finals = pool.step_observed_with(actions, Arc::make_mut(batch).rows(), second, collect);
+    Update::Arrays(batch.clone(), finals.into())
 }
 
 /// For a pool of one env that has been reset, and has absolute actions and no arrays.

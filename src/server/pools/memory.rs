@@ -68,6 +68,10 @@ impl PoolMemory {
         })
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.resident.amount() + REPLY_COPIES * self.step_reply_bytes
+    }
+
     /// Makes room for these envs to have this many apples each.
     pub fn fit_apples(
         &mut self,

@@ -1,10 +1,11 @@
 //! The core that every protocol translates to: pools under their limits, leases and metrics.
 
+pub mod activity;
 mod hosted;
 mod memory;
 mod reply_cache;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::Mutex;
@@ -12,7 +13,10 @@ use tokio::sync::Mutex;
 use super::limits::{Leases, Limits, RequestContext};
 use super::work;
 use crate::env::{Autoreset, Error, PoolSpec, Settings};
+use activity::{Directory, Kind, Label};
 pub use hosted::{Command, HostedPool, Output, Update};
+
+const NAME_MAX_CHARACTERS: usize = 100;
 
 /// A pool that a client asks for.
 pub struct NewPool {
@@ -30,11 +34,18 @@ pub struct NewPool {
 pub struct Pools<S = ()> {
     leases: Leases<Mutex<(HostedPool, S)>>,
     unknown_id_message: &'static str,
+    /// Set on a server that lets people watch.
+    shown: OnceLock<(Arc<Directory>, Kind)>,
 }
 
 impl<S: Send + 'static> Pools<S> {
     pub fn new(limits: Limits, unknown_id_message: &'static str) -> Arc<Self> {
-        Arc::new(Self { leases: Leases::new(limits), unknown_id_message })
+        Arc::new(Self { leases: Leases::new(limits), unknown_id_message, shown: OnceLock::new() })
+    }
+
+    /// Lists the pools that are made from now on for watchers.
+    pub fn show_in(&self, directory: &Arc<Directory>, kind: Kind) {
+        self.shown.get_or_init(|| (directory.clone(), kind));
     }
 
     /// Makes a pool, and returns what `reply` makes of its id and its spec.
@@ -42,14 +53,30 @@ impl<S: Send + 'static> Pools<S> {
         &self,
         new: NewPool,
         state: S,
+        context: RequestContext,
+        reply: impl FnOnce(String, &PoolSpec, RequestContext) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        self.create_named(String::new(), new, state, context, reply).await
+    }
+
+    /// The same for a pool that watchers know by a name.
+    pub async fn create_named<T: Send + 'static>(
+        &self,
+        name: String,
+        new: NewPool,
+        state: S,
         mut context: RequestContext,
         reply: impl FnOnce(String, &PoolSpec, RequestContext) -> T + Send + 'static,
     ) -> Result<T, Error> {
+        check_name(&name)?;
+        let label =
+            self.shown.get().cloned().map(|(directory, kind)| Label { directory, kind, name });
         let recoverable = new.recoverable;
         let (pool, spec, context) = work::run_blocking(move || {
             context.reserve_for(&new.settings)?;
             let spec = PoolSpec::new(&new.settings, new.num_envs, new.autoreset)?;
-            Ok::<_, Error>((HostedPool::new(spec.clone(), &new, context.budget())?, spec, context))
+            let pool = HostedPool::new(spec.clone(), &new, label, context.budget())?;
+            Ok::<_, Error>((pool, spec, context))
         })
         .await?;
         // Only now, so that a client who has gone meanwhile leaves no pool behind.
@@ -117,4 +144,13 @@ impl<S: Send + 'static> Pools<S> {
         let found = self.leases.renew(id, context);
         found.ok_or_else(|| Error::NotFound(self.unknown_id_message.into()))
     }
+}
+
+fn check_name(name: &str) -> Result<(), Error> {
+    if name.chars().nth(NAME_MAX_CHARACTERS).is_some() || name.contains(char::is_control) {
+        return Err(Error::Invalid(format!(
+            "name must be one line of at most {NAME_MAX_CHARACTERS} characters, without control characters"
+        )));
+    }
+    Ok(())
 }

@@ -39,10 +39,17 @@ class ClientOptions(TypedDict, total=False):
 class Options(Settings, ClientOptions):
     """The keyword arguments of whatever plays episodes."""
 
+    name: str | None
+    """Labels the envs on the page of `serve --watch`."""
+
 
 def split(address: str | None, options: Options) -> tuple[dict[str, Any], Target]:
     """The settings for the engine, and the target."""
-    target = target_of(address, options, native.SETTINGS)
+    target = target_of(address, options, [*native.SETTINGS, "name"])
+    if not isinstance(name := options.get("name"), str | None):
+        raise TypeError(f"name must be a string, not {type(name).__name__}")
+    if target and name:
+        target["name"] = name
     settings: Any = {key: value for key, value in options.items() if key in native.SETTINGS}
     return engine_settings(settings), target
 

@@ -13,6 +13,7 @@ from typing_extensions import Unpack
 
 from _dummy_snake import native
 
+from . import tiling
 from .base import RENDERING, PoolOwner
 from .checks import AgentName, check_actions, check_options, check_seed, check_snapshots
 from .settings import Apples, plain
@@ -43,6 +44,8 @@ class DummySnakeVectorEnv(PoolOwner, VectorEnv[NDArray[Any], ArrayLike, NDArray[
     """
 
     metadata: dict[str, Any] = {**RENDERING, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    render_envs: list[int] | None = None
+    """The envs that `render` draws. `None` leaves the choice to it."""
 
     def __init__(
         self,
@@ -51,6 +54,7 @@ class DummySnakeVectorEnv(PoolOwner, VectorEnv[NDArray[Any], ArrayLike, NDArray[
         address: str | None = None,
         threads: int | None = None,
         render_mode: str | None = None,
+        render_envs: Iterable[int] | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         copy: bool = True,
         **options: Unpack[Options],
@@ -67,6 +71,19 @@ class DummySnakeVectorEnv(PoolOwner, VectorEnv[NDArray[Any], ArrayLike, NDArray[
         self.num_envs = plain(num_envs)
         self.render_mode = render_mode
         self.copy = copy
+        try:
+            self.render_envs = None if render_envs is None else self._check_drawn(render_envs)
+        except (TypeError, ValueError):
+            self._pool.close()
+            raise
+
+    def _check_drawn(self, given: Iterable[int]) -> list[int]:
+        if not isinstance(given, Iterable):
+            raise TypeError(f"render_envs must be indices such as range(4), not {given!r}")
+        chosen = self._indices(given, "render_envs")
+        if not chosen or len(set(chosen)) < len(chosen):
+            raise ValueError("render_envs must name at least one env, and none twice")
+        return chosen
 
     @cached_property
     def observation_space(self) -> spaces.Space[Any]:  # type: ignore[override]
@@ -193,10 +210,16 @@ class DummySnakeVectorEnv(PoolOwner, VectorEnv[NDArray[Any], ArrayLike, NDArray[
         return observations, info
 
     def render(self) -> tuple[Any, ...] | None:
-        """A frame for each env: text with the mode `ansi`, and a picture with `rgb_array`."""
+        """A frame for each env: text with the mode `ansi`, and a picture with `rgb_array`.
+
+        The pictures shrink to fit one video. If `render_envs` names only some envs, or not all
+        would fit, they are the pieces of one picture of a few, which `RecordVideo` puts together.
+        """
         if self.render_mode is None:
             return None
-        return tuple(self._pool.render(self.render_mode, index) for index in range(self.num_envs))
+        if self.render_mode == "rgb_array":
+            return tiling.frames(self._pool, self.num_envs, self.render_envs)
+        return tuple(self._call("render", self.render_envs or range(self.num_envs)))
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """For each env, what a method of the single env returns, or what an attribute holds."""
@@ -235,13 +258,13 @@ class DummySnakeVectorEnv(PoolOwner, VectorEnv[NDArray[Any], ArrayLike, NDArray[
             raise AttributeError(f"the envs have {[*METHODS, *attributes]}, and no {name!r}")
         return [attributes[name]] * len(chosen)
 
-    def _indices(self, indices: Iterable[int] | None) -> list[int]:
+    def _indices(self, indices: Iterable[int] | None, name: str = "indices") -> list[int]:
         chosen: list[int] = plain(range(self.num_envs) if indices is None else indices)
         chosen = chosen if isinstance(chosen, list) else plain(list(chosen))
         for index in chosen:
             if type(index) is not int or not 0 <= index < self.num_envs:
                 last = self.num_envs - 1
-                raise ValueError(f"indices must be integers from 0 to {last}, not {index!r}")
+                raise ValueError(f"{name} must be integers from 0 to {last}, not {index!r}")
         return chosen
 
     def close_extras(self, **kwargs: Any) -> None:

@@ -12,7 +12,7 @@ use super::proto::{self, environment_request::Payload as Request};
 use super::settings;
 use super::world::{ChosenBy, World};
 use crate::env::{Autoreset, Error};
-use crate::server::api::rpc::{Replies, Reply, Requests};
+use crate::server::api::rpc::{Replies, Reply, Requests, count_streamed};
 use crate::server::limits::RequestContext;
 use crate::server::pools::{HostedPool, NewPool, Output};
 use crate::server::work;
@@ -47,6 +47,19 @@ fn encode(response: Response, context: Option<RequestContext>) -> Reply {
     Reply::new(&proto::EnvironmentResponse { payload: Some(response) }, context)
 }
 
+fn kind_of(request: &Request) -> &'static str {
+    match request {
+        Request::CreateWorld(_) => "create_world",
+        Request::JoinWorld(_) => "join_world",
+        Request::Step(_) => "step",
+        Request::Reset(_) => "reset",
+        Request::ResetWorld(_) => "reset_world",
+        Request::LeaveWorld(_) => "leave_world",
+        Request::DestroyWorld(_) => "destroy_world",
+        Request::Extension(_) => "extension",
+    }
+}
+
 impl Stream {
     async fn answer(
         &mut self,
@@ -54,7 +67,9 @@ impl Stream {
         context: RequestContext,
     ) -> Result<Reply, Status> {
         let empty = "an EnvironmentRequest must hold one request, such as step";
-        let response = match request.ok_or_else(|| Status::invalid_argument(empty))? {
+        let request = request.ok_or_else(|| Status::invalid_argument(empty))?;
+        count_streamed("Process", kind_of(&request));
+        let response = match request {
             Request::CreateWorld(create) => self.create(create, context).await?,
             Request::JoinWorld(join) => self.join(join, context).await?,
             Request::Step(step) => {

@@ -6,7 +6,7 @@ use futures_util::{StreamExt, stream};
 use tonic::Status;
 
 use crate::env::{CurriculumChange, Error, Reset, Restore};
-use crate::server::api::rpc::{Replies, Reply, Requests};
+use crate::server::api::rpc::{Replies, Reply, Requests, count_streamed};
 use crate::server::limits::{Limits, RequestContext};
 use crate::server::pools::{Command, HostedPool, NewPool, Output, Pools, Update};
 use crate::wire::proto::{self, play_request::Request, play_response::Response};
@@ -48,13 +48,28 @@ pub fn play(pools: Arc<Pools>, requests: Requests) -> Replies {
             return Ok(None);
         };
         let reply = match request {
-            Some(request) => answer(&pools, request, context, encode).await,
+            Some(request) => {
+                count_streamed("Play", kind_of(&request));
+                answer(&pools, request, context, encode).await
+            }
             None => Err(Error::Invalid("a PlayRequest must hold one request, such as step".into())),
         };
         let reply = reply.unwrap_or_else(|error| encode(Response::Refusal(error.into()), None));
         Ok(Some((reply, (pools, requests))))
     };
     stream::try_unfold((pools, Box::new(requests)), next).boxed()
+}
+
+fn kind_of(request: &Request) -> &'static str {
+    match request {
+        Request::Create(_) => "create",
+        Request::Reset(_) => "reset",
+        Request::Step(_) => "step",
+        Request::Observe(_) => "observe",
+        Request::Snapshot(_) => "snapshot",
+        Request::Restore(_) => "restore",
+        Request::Close(_) => "close",
+    }
 }
 
 async fn answer(
@@ -69,7 +84,9 @@ async fn answer(
             let created = move |id, spec: &_, context| {
                 encode(Response::Create(proto::CreateResponse::new(id, spec)), Some(context))
             };
-            return pools.create(new_pool(std::mem::take(create))?, (), context, created).await;
+            let name = std::mem::take(&mut create.name);
+            let new = new_pool(std::mem::take(create))?;
+            return pools.create_named(name, new, (), context, created).await;
         }
         Request::Close(close) => {
             pools.close(&close.pool_id, &context, |()| Ok::<_, Error>(())).await?;

@@ -24,6 +24,7 @@ use crate::server::limits::Peer;
 use crate::server::pools::Pools;
 use crate::server::{Access, Limits, ServeError};
 use crate::wire::proto;
+pub use solve::Solving;
 
 /// Open to all, since the probes of load balancers and orchestrators carry no credentials.
 const HEALTH_PATH: &str = "/grpc.health.v1.Health/";

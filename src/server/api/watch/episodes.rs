@@ -1,0 +1,96 @@
+//! An episode that was sampled from a pool, played again for the page.
+
+use http::Response;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tonic::body::Body;
+
+use super::Watch;
+use super::pools::PoolRequest;
+use super::timeline::Timeline;
+use crate::env::{Apples, Config, Error, Rewards};
+use crate::replay::Recording;
+use crate::scoring::Level;
+use crate::script::{Notation, Script};
+use crate::server::api::web;
+use crate::server::limits::RequestContext;
+use crate::server::pools::activity::{End, Rank, Sample, ending_label};
+use crate::server::work;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EpisodeRequest {
+    pool: PoolRequest,
+    /// Without it, `index` is that of an env, and its latest episode is meant.
+    rank: Option<Rank>,
+    index: usize,
+}
+
+#[derive(serde::Serialize)]
+struct Replayed {
+    env: usize,
+    level: u64,
+    /// Null while the episode goes on.
+    result: Option<Value>,
+    /// For `replay` and `score`. Null until there is a move.
+    row: Option<String>,
+    /// How the workbench gets this board, if a level gives it.
+    start: Option<Value>,
+    timeline: Timeline,
+}
+
+pub async fn episode(
+    watch: &Watch,
+    EpisodeRequest { pool, rank, index }: EpisodeRequest,
+    mut context: RequestContext,
+) -> Result<Response<Body>, Error> {
+    let pool = pool.find(watch)?;
+    let sample = {
+        let samples = &pool.progress().samples;
+        rank.map_or_else(|| samples.latest(index), |rank| samples.ranked(rank).nth(index)).cloned()
+    };
+    let mut sample = sample.ok_or_else(|| Error::NotFound("there is no such episode".into()))?;
+    let mut config = pool.config.clone();
+    if let Some(apples) = sample.own_apples.take() {
+        config.apples = apples;
+    }
+    let nanos = Timeline::reserve(&config, sample.moves.len(), &mut context)?;
+    work::run(nanos, move || Ok(web::json(&replay(&sample, config), Some(context)))).await
+}
+
+fn replay(sample: &Sample, mut config: Config) -> Replayed {
+    let (moves, level) = (sample.moves.len(), sample.level);
+    let script = Script::from_actions(&sample.moves, Notation::Absolute).expect("they were played");
+    let recording = Recording::new(
+        Level { config: config.clone().into(), number: level, is_episode: true },
+        script,
+    );
+    let timeline = Timeline::new(recording.play(), |played| played == moves);
+    if sample.end.is_none_or(|end| end.moves > moves as u64) {
+        config.max_episode_steps = moves as u64;
+    }
+    let row = || {
+        let (settings, script) = (config.json(), timeline.moves());
+        json!({"settings": settings, "level": level, "script": script, "moves": Notation::Absolute})
+    };
+    let start = match config.apples {
+        Apples::Count(apples) => Some(
+            json!({"size": config.size, "apples": apples, "respawn": config.respawn, "level": level}),
+        ),
+        Apples::Fixed(_) => None,
+    };
+    let (result, row) = (
+        sample.end.map(|end| result(end, &config.rewards)),
+        (moves > 0).then(|| row().to_string()),
+    );
+    Replayed { env: sample.env, level, result, row, start, timeline }
+}
+
+pub fn result(end: End, rewards: &Rewards) -> Value {
+    json!({
+        "ending": ending_label(end.ending),
+        "moves": end.moves,
+        "apples": end.apples,
+        "episode_return": end.episode_return(rewards),
+    })
+}
