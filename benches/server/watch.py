@@ -128,7 +128,7 @@ def measure_cost(cases: Sequence[str], rounds: int, baseline: str) -> None:
 
 
 def measure_memory(minutes: int) -> None:
-    """With a trainer that takes 100 steps a second at most, so that it can run beside other work."""
+    """The trainer is slow, so that this can run beside other work."""
     with ExitStack() as stack:
         command = [COMMAND, *SERVE, *CASES["watch"], *CASES["metrics"], "--log-level", "error"]
         server = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))

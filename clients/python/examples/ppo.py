@@ -140,6 +140,7 @@ def train(address: str, updates: int, seed: int) -> tuple[Agent, list[Progress]]
         "DummySnake-v0",
         NUM_ENVS,
         address=address,
+        name=f"ppo-{seed}",
         observation="features",
         levels=(TRAIN_LEVELS.start, len(TRAIN_LEVELS)),
         rewards=REWARDS,

@@ -202,7 +202,7 @@ def test_the_workbench_agrees_with_the_scorer_and_the_solver(watched):
 
 def test_a_game_that_never_ends_is_cut(watched):
     start = {"size": 4, "apples": 0}
-    timeline = ask(watched, "play", start=start, moves="R9000000", notation="relative")["timeline"]
+    timeline = ask(watched, "play", start=start, moves="S R90000", notation="relative")["timeline"]
     assert (timeline["is_cut"], len(timeline["lengths"])) == (True, 2**16 + 1)
 
 

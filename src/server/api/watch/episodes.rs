@@ -50,11 +50,11 @@ pub async fn episode(
         rank.map_or_else(|| samples.latest(index), |rank| samples.ranked(rank).nth(index)).cloned()
     };
     let mut sample = sample.ok_or_else(|| Error::NotFound("there is no such episode".into()))?;
-    let mut config = pool.config.clone();
-    if let Some(apples) = sample.own_apples.take() {
-        config.apples = apples;
-    }
-    let nanos = Timeline::reserve(&config, sample.moves.len(), &mut context)?;
+    let own_apples = sample.own_apples.take();
+    let apples = own_apples.as_ref().unwrap_or(&pool.config.apples);
+    let counted = Config { apples: Apples::Count(apples.count()), ..pool.config };
+    let nanos = Timeline::reserve(&counted, sample.moves.len(), &mut context)?;
+    let config = Config { apples: apples.clone(), ..counted };
     work::run(nanos, move || Ok(web::json(&replay(&sample, config), Some(context)))).await
 }
 

@@ -161,9 +161,7 @@ fn summary(pool: &Activity) -> (Value, History) {
 
 /// With the count of the apples, since their list may be a million long.
 fn settings(config: &Config) -> Value {
-    let mut counted = config.clone();
-    counted.apples = Apples::Count(config.apples.count());
-    counted.json()
+    Config { apples: Apples::Count(config.apples.count()), ..*config }.json()
 }
 
 /// The curve of returns, in fewer points.

@@ -304,7 +304,7 @@ export function workbench(query, signal) {
   update();
   // This also keeps the server's condition up to date.
   poll(async () => {
-    const isUp = await call("server", { filter: "\0" }, signal).then(
+    const isUp = await call("server", {}, signal).then(
       () => true,
       () => false,
     );
@@ -334,12 +334,17 @@ export function workbench(query, signal) {
       {},
       ...keys,
       button("Undo", () => press(null)),
-      copy,
     ),
     player.element,
   );
   return [
-    h("div", { class: "title" }, h("h1", {}, "Workbench"), h("p", { class: "muted" }, about)),
+    h(
+      "div",
+      { class: "title with-action" },
+      h("h1", {}, "Workbench"),
+      copy,
+      h("p", { class: "muted" }, about),
+    ),
     h("div", { class: "workbench" }, form.element, stage),
   ];
 }
