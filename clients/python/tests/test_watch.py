@@ -122,6 +122,15 @@ def test_a_timeline_draws_each_state_of_the_env(watched, pool):
         assert sorted(divmod(place, 7) for place in apples) == sorted(state.apples)
 
 
+def test_a_sample_has_the_apples_of_its_curriculum(watched, pool):
+    envs, key = pool(2, size=4, apples=1)
+    envs.set_curriculum(apples=9, indices=[1])
+    play(envs, 30)
+    replies = [ask(watched, "episode", pool=key, index=env) for env in range(2)]
+    assert [len(reply["timeline"]["apples"]) for reply in replies] == [1, 9]
+    assert [json.loads(reply["row"])["settings"]["apples"] for reply in replies] == [1, 9]
+
+
 def test_a_restored_episode_counts_and_is_not_sampled(watched, pool):
     envs, key = pool(1, size=4, apples=[(4, 4)])
     envs.reset(seed=0)

@@ -93,6 +93,12 @@ impl Config {
         10 + u64::from(self.apples.count()) + observing
     }
 
+    /// The same with other apples, which must fit the board.
+    #[cfg(feature = "server")]
+    pub(crate) fn with_apples(&self, apples: Apples) -> Self {
+        Self { apples, observation: self.observation.clone(), ..*self }
+    }
+
     /// [`Self::settings`] as a JSON object, without those that are not set.
     #[expect(clippy::missing_panics_doc, reason = "checked settings always have a JSON form")]
     pub fn json(&self) -> serde_json::Value {

@@ -68,6 +68,7 @@ fn kind_of(request: &Request) -> &'static str {
         Request::Observe(_) => "observe",
         Request::Snapshot(_) => "snapshot",
         Request::Restore(_) => "restore",
+        Request::SetCurriculum(_) => "set_curriculum",
         Request::Close(_) => "close",
     }
 }

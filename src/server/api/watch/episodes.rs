@@ -52,9 +52,9 @@ pub async fn episode(
     let mut sample = sample.ok_or_else(|| Error::NotFound("there is no such episode".into()))?;
     let own_apples = sample.own_apples.take();
     let apples = own_apples.as_ref().unwrap_or(&pool.config.apples);
-    let counted = Config { apples: Apples::Count(apples.count()), ..pool.config };
+    let counted = pool.config.with_apples(Apples::Count(apples.count()));
     let nanos = Timeline::reserve(&counted, sample.moves.len(), &mut context)?;
-    let config = Config { apples: apples.clone(), ..counted };
+    let config = counted.with_apples(apples.clone());
     work::run(nanos, move || Ok(web::json(&replay(&sample, config), Some(context)))).await
 }
 

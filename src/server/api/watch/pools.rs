@@ -161,7 +161,7 @@ fn summary(pool: &Activity) -> (Value, History) {
 
 /// With the count of the apples, since their list may be a million long.
 fn settings(config: &Config) -> Value {
-    Config { apples: Apples::Count(config.apples.count()), ..*config }.json()
+    config.with_apples(Apples::Count(config.apples.count())).json()
 }
 
 /// The curve of returns, in fewer points.

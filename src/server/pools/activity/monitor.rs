@@ -103,7 +103,7 @@ impl Monitor {
             samples.finish(env, end, &spec.config.rewards, now);
         }
         for (env, episode) in self.episodes(pool).filter(|(_, episode)| episode.board.time() == 0) {
-            samples.start(env, episode.level, None);
+            samples.start(env, episode.level, curriculum_apples(episode));
         }
     }
 
@@ -120,7 +120,11 @@ impl Monitor {
         progress.memory_bytes = pool_bytes;
         for (env, own_apples) in reset.0 {
             let episode = pool.episode(env).expect("the env has been reset");
-            progress.samples.start(env, episode.level, own_apples);
+            progress.samples.start(
+                env,
+                episode.level,
+                own_apples.or_else(|| curriculum_apples(episode)),
+            );
         }
     }
 
@@ -134,4 +138,9 @@ impl Monitor {
     fn episodes<'a>(&self, pool: &'a LocalPool) -> impl Iterator<Item = (usize, &'a Episode)> {
         pool.episodes().take(self.followed).enumerate()
     }
+}
+
+/// Those that an episode which has just started got in place of the pool's.
+fn curriculum_apples(episode: &Episode) -> Option<Apples> {
+    episode.curriculum.as_ref()?.apples.clone()
 }

@@ -45,7 +45,7 @@ impl End {
 pub struct Sample {
     pub env: usize,
     pub level: u64,
-    /// Those that a reset gave this episode, in place of the pool's.
+    /// Those that a reset or a curriculum gave this episode, in place of the pool's.
     pub own_apples: Option<Apples>,
     /// One absolute action a move.
     pub moves: Vec<u8>,

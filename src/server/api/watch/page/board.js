@@ -3,7 +3,7 @@
 import { h, onAppearance } from "./dom.js";
 
 /** Of a larger board, only this many rows and columns around the head are drawn. */
-const PLACES_MAX = 42;
+const PLACES_MAX = 34;
 /** @type {Record<string, number>} */
 const QUARTER_TURNS = { R: 0, D: 1, L: 2, U: 3 };
 const COLOURS = /** @type {const} */ (["wall", "floor", "tile", "snake", "head", "apple", "crash"]);
