@@ -12,11 +12,10 @@ import time
 from collections.abc import Generator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import closing
-from pathlib import Path
-from typing import NamedTuple
 
 from benches.harness import COMMAND, LISTENING, read_after
 from benches.server.soak_traffic import schedule
+from benches.server.usage import Usage, usage_of
 
 LEASE_SECS = 5
 SETTLING_SECS = 2 * LEASE_SECS + 20
@@ -24,24 +23,8 @@ SETTLING_SECS = 2 * LEASE_SECS + 20
 REPORT_INTERVAL_SECS = 60
 
 
-class Usage(NamedTuple):
-    rss_mib: float
-    threads: int
-    descriptors: int
-
-    def row(self, name: str) -> str:
-        return f"| {name} | {self.rss_mib:.1f} | {self.threads} | {self.descriptors} |"
-
-
 # Worker threads start on first use and then stay.
 ALLOWED_GROWTH = Usage(rss_mib=32, threads=2 * (os.cpu_count() or 1), descriptors=0)
-
-
-def usage_of(pid: int) -> Usage:
-    folder = Path(f"/proc/{pid}")
-    status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
-    rss_mib = int(status["VmRSS"].split()[0]) / 1024
-    return Usage(rss_mib, int(status["Threads"]), len(list((folder / "fd").iterdir())))
 
 
 def pace(

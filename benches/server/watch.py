@@ -30,7 +30,7 @@ from benches.harness import (
     serving,
 )
 from benches.peers.rows import NUM_ENVS, WINDOWS
-from benches.server.soak import usage_of
+from benches.server.usage import usage_of
 from dummy_snake import DummySnakeVectorEnv
 
 ROW_B: dict[str, Any] = {**WINDOWS, "size": SIZE, "respawn": True, "actions": "absolute"}
