@@ -5,6 +5,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use crate::platform::priority::at_this_priority;
+
 /// How far each thread may run ahead of a slow item or a slow sink.
 const PENDING_ITEMS_A_THREAD: usize = 8;
 const HEARTBEAT: Duration = Duration::from_millis(50);
@@ -35,9 +37,9 @@ pub fn map_in_order<T, U: Send, E>(
     thread::scope(|scope| {
         for order in vec![order; threads] {
             let (take, work) = (&take, &work);
-            scope.spawn(move || {
+            scope.spawn(at_this_priority(move || {
                 while take(&order).is_some_and(|(item, result)| result.send(work(item)).is_ok()) {}
-            });
+            }));
         }
         for awaited in ordered {
             loop {

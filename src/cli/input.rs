@@ -7,6 +7,7 @@ use std::path::Path;
 use super::Failure;
 use crate::env::Settings;
 use crate::game::Layout;
+use crate::platform::terminal::END_OF_INPUT;
 pub use crate::scoring::input::{STDIN, name};
 use crate::script::{self, Game, ReadError, Script};
 
@@ -20,7 +21,7 @@ pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     }
     // Otherwise a forgotten file name looks like a hang.
     if io::stdin().is_terminal() {
-        writeln!(io::stderr(), "no file given: type its text, and end it with Ctrl-D").ok();
+        writeln!(io::stderr(), "no file given: type its text, and end it with {END_OF_INPUT}").ok();
     }
     Ok(Box::new(io::stdin()))
 }

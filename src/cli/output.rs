@@ -8,13 +8,15 @@ use same_file::Handle;
 
 use super::Failure;
 use crate::env::Error;
-use crate::platform::files;
 use crate::platform::signals::Interrupts;
+use crate::platform::{files, terminal};
 use crate::script;
 
 /// Whether stdout is a terminal that understands escape codes.
 pub fn is_screen() -> bool {
-    io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+    io::stdout().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+        && terminal::enable_escape_codes()
 }
 
 pub fn wants_colour() -> bool {
@@ -65,8 +67,7 @@ pub fn create(path: &Path, force: bool, bytes: &[u8]) -> Result<(), Failure> {
         return stream.write_all(bytes).map_err(named);
     }
     // So that a signal leaves no draft behind. A pipe gets no draft, and may block.
-    let has_draft = fs::metadata(path).ok().is_none_or(|existing| existing.is_file());
-    let interrupts = has_draft.then(Interrupts::catch).transpose()?;
+    let interrupts = (!files::is_special(path)).then(Interrupts::catch).transpose()?;
     let is_wanted = || !interrupts.as_ref().is_some_and(Interrupts::caught);
     files::create_whole(path, force, bytes, is_wanted).map_err(named)
 }

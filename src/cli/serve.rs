@@ -1,9 +1,8 @@
 use std::io::{self, Write};
 
-use tokio::signal::unix::{SignalKind, signal};
-
 use super::Failure;
 use super::telemetry::Telemetry;
+use crate::platform::signals::stop_request;
 use crate::server::{self, Access, AccessFlags, Limits, Listener};
 use crate::wire::Address;
 
@@ -18,7 +17,7 @@ use crate::wire::Address;
 
 Once it accepts calls, it prints `listening on ADDRESS`. Ctrl-C or SIGTERM stops it.")]
 pub struct Arguments {
-    /// HOST:PORT or unix:PATH
+    /// HOST:PORT or, except on Windows, unix:PATH
     #[arg(long, env = "DUMMY_SNAKE_LISTEN", value_name = "ADDRESS")]
     #[arg(default_value = "127.0.0.1:50051")]
     listen: Address,
@@ -35,8 +34,7 @@ pub fn run(Arguments { listen, access, limits, telemetry }: Arguments) -> Result
     let (trusted_network, access) = (access.trusted_network, Access::load(&access)?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        let (mut interrupt, mut terminate) =
-            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let shutdown = stop_request()?;
         let _logging = telemetry.start(trusted_network).await?;
         let listener = Listener::bind(&listen, access).await.map_err(|error| {
             let is_taken = error.kind() == io::ErrorKind::AddrInUse;
@@ -45,12 +43,6 @@ pub fn run(Arguments { listen, access, limits, telemetry }: Arguments) -> Result
             Failure::Message(format!("cannot listen on {listen}: {error}{advice}"))
         })?;
         writeln!(io::stdout(), "listening on {}", listener.address())?;
-        let shutdown = async {
-            tokio::select! {
-                _ = interrupt.recv() => {}
-                _ = terminate.recv() => {}
-            }
-        };
         server::serve(listener, limits, shutdown)
             .await
             .map_err(|error| Failure::Message(error.to_string()))

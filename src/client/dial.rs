@@ -14,6 +14,7 @@ use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
 use super::Target;
 use crate::env::Error;
+use crate::platform::UNIX_SOCKET_REFUSAL;
 use crate::wire::credentials::{read_certificates, unusable};
 use crate::wire::{Address, FRAME_BYTES, Token};
 
@@ -59,7 +60,10 @@ impl Dialler {
         let uri = match (&target.address, target.uses_tls()) {
             (Address::Tcp(address), false) => format!("http://{address}"),
             (Address::Tcp(address), true) => format!("https://{address}"),
-            (Address::Unix(_), false) => target.address.to_string(),
+            (Address::Unix(_), false) => match UNIX_SOCKET_REFUSAL {
+                Some(refusal) => return Err(Error::Invalid(refusal.into())),
+                None => target.address.to_string(),
+            },
             (Address::Unix(_), true) => {
                 return Err(Error::Invalid(format!("a Unix socket has no TLS; drop {TLS_CA}")));
             }

@@ -1,9 +1,11 @@
 //! Files that appear whole or not at all.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+
+use super::system::files::draft_of;
+pub(crate) use super::system::files::is_special;
 
 /// Makes a file of these bytes, unless `is_wanted` says no at the last moment. It takes the place
 /// of another only with `replace`, and then with that one's permissions.
@@ -16,18 +18,12 @@ pub fn create_whole(
     bytes: &[u8],
     is_wanted: impl FnOnce() -> bool,
 ) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
     // A device or a pipe must be written to, and a link followed: a rename would replace them.
-    if replace && existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+    if replace && is_special(path) {
         return fs::write(path, bytes);
     }
     let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let kept = existing.map(|existing| existing.permissions());
-    let mut draft = tempfile::Builder::new()
-        .permissions(kept.clone().unwrap_or(Permissions::from_mode(0o666)))
-        .tempfile_in(target.parent().unwrap_or(&target))?;
-    // The umask has had its say, which is right only for a new file.
-    kept.map_or(Ok(()), |kept| draft.as_file().set_permissions(kept))?;
+    let mut draft = draft_of(&target, target.parent().unwrap_or(&target))?;
     draft.write_all(bytes)?;
     if !is_wanted() {
         return Err(io::ErrorKind::Interrupted.into());

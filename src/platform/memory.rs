@@ -1,25 +1,14 @@
-use rustix::process::{Resource, getrlimit};
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 /// Less than this is not worth asking the system about.
 const MODEST_BYTES: u64 = 64 << 20;
 
-/// The least of the machine's memory, the limits of this process's cgroups, and the limit on its
-/// address space.
+/// The least of the machine's memory and the limits that the system sets for this process.
 pub fn memory_bytes() -> u64 {
     let memory = MemoryRefreshKind::nothing().with_ram();
     let system = System::new_with_specifics(RefreshKind::nothing().with_memory(memory));
-    let bounds = [
-        Some(system.total_memory()),
-        #[cfg(target_os = "linux")]
-        super::cgroup::memory_limit_bytes(),
-        address_space_bytes(),
-    ];
-    bounds.into_iter().flatten().filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX)
-}
-
-pub(super) fn address_space_bytes() -> Option<u64> {
-    getrlimit(Resource::As).current
+    let limits = super::system::memory::limits_bytes().into_iter().flatten();
+    limits.chain([system.total_memory()]).filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX)
 }
 
 /// Whether this much more fits. It asks the allocator for it in one piece, without touching it: a

@@ -1,21 +1,27 @@
 //! What this process may take from its machine, and all that differs from one system to another.
+//!
+//! The folders `unix` and `windows` have the same modules and functions. One of them is `system`.
 
-#[cfg(target_os = "linux")]
-mod cgroup;
 #[cfg(feature = "cli")]
 pub mod files;
 mod memory;
-#[cfg(feature = "server")]
-pub(crate) mod process;
+pub(crate) mod priority;
+pub(crate) mod processor;
 #[cfg(feature = "cli")]
 pub(crate) mod signals;
 #[cfg(feature = "server")]
 pub(crate) mod sockets;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
 
 use std::num::NonZero;
 use std::sync::OnceLock;
 
 pub use memory::{can_allocate, memory_bytes};
+#[cfg(feature = "server")]
+pub use system::process;
+pub(crate) use system::terminal;
 
 /// How many threads can run at once.
 pub fn cores() -> usize {
@@ -23,7 +29,10 @@ pub fn cores() -> usize {
     *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get))
 }
 
-/// Whether a read of standard input may have to wait.
-pub(crate) fn stdin_is_idle() -> bool {
-    rustix::io::ioctl_fionread(std::io::stdin()) == Ok(0)
-}
+/// Why this system cannot use `unix:PATH`. Windows has sockets of that name, but no mode with which
+/// to keep other users out of one.
+#[cfg(any(feature = "client", all(feature = "server", windows)))]
+pub(crate) const UNIX_SOCKET_REFUSAL: Option<&str> = match cfg!(windows) {
+    true => Some("unix:PATH does not work on Windows; give HOST:PORT, such as 127.0.0.1:50051"),
+    false => None,
+};

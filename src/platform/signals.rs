@@ -1,22 +1,20 @@
+//! Requests to stop: Ctrl-C, and SIGTERM or, on Windows, Ctrl-Break and the closing of the console.
+
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use super::system;
+pub use super::system::signals::stop_request;
 
-/// Notes Ctrl-C and SIGTERM, so that a command can leave its files in order before it ends.
+/// Notes a request to stop, so that a command can leave its files in order before it ends.
 #[derive(Clone)]
 pub struct Interrupts(Arc<AtomicBool>);
 
 impl Interrupts {
-    /// From now on, only a second signal ends the process.
+    /// From now on, only a second request ends the process.
     pub fn catch() -> io::Result<Self> {
-        let caught = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_conditional_default(signal, caught.clone())?;
-            signal_hook::flag::register(signal, caught.clone())?;
-        }
-        Ok(Self(caught))
+        system::signals::flag_first_request().map(Self)
     }
 
     pub fn caught(&self) -> bool {

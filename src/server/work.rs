@@ -3,7 +3,7 @@
 use tokio::sync::oneshot;
 
 use crate::env::{Error, Workers};
-use crate::platform::process::lower_thread_priority;
+use crate::platform::priority::lower_thread_priority;
 
 /// Shorter work runs on the thread that took the call, since a hand-off would cost as much.
 /// It is too short to be split, so it never waits for a helper that another pool is using.

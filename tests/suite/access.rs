@@ -1,7 +1,5 @@
 //! Each access rule refuses without its credential and passes with it. Nothing leaves loopback.
 
-use std::os::unix::fs::PermissionsExt;
-
 use dummy_snake::client::{Connection, RemotePool, Target};
 use dummy_snake::env::InfoColumn::Time;
 use dummy_snake::env::{Autoreset, Error, PoolSpec, Reset, Settings};
@@ -14,6 +12,7 @@ use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
 use crate::support::SHORT_GAME;
 use crate::support::driver::{Driver, assert_refused};
+use crate::support::free_addresses;
 use crate::support::grpc::{assert_status, channel, close, create, observe, reset, step};
 use crate::support::guarded::{Credentials, TOKEN, WITH_TLS, WITH_TOKEN, assert_says};
 
@@ -123,7 +122,7 @@ async fn only_the_whole_token_is_accepted_and_a_denied_step_moves_nothing() {
 #[test]
 fn a_pool_needs_the_token_even_on_loopback_and_on_a_unix_socket() {
     let credentials = Credentials::new();
-    for listen in ["127.0.0.1:0".into(), format!("unix:{}", credentials.path("s").display())] {
+    for listen in free_addresses(&credentials.path("")) {
         let server = credentials.try_serve(&format!("--listen {listen} {WITH_TOKEN}")).unwrap();
         assert_refused!(play(&server.target()), Denied, "DUMMY_SNAKE_TOKEN");
         assert_refused!(play(&with_token(server.target(), "wrong")), Denied, "not this server's");
@@ -132,7 +131,9 @@ fn a_pool_needs_the_token_even_on_loopback_and_on_a_unix_socket() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_unix_socket_is_its_owners_alone_and_takes_no_tls() {
+    use std::os::unix::fs::PermissionsExt;
     let credentials = Credentials::new();
     assert_says(credentials.try_serve(&format!("--listen unix:s {WITH_TLS}")), "--tls-cert");
     let _server = credentials.try_serve("--listen unix:s").unwrap();

@@ -1,9 +1,13 @@
 //! The `dummy-snake` program itself.
 
+use std::io::{BufRead, BufReader};
+use std::process::Command;
+
 use dummy_snake::env::InfoColumn::Time;
 
-use crate::support::SHORT_GAME;
-use crate::support::program::{Serving, assert_fails, run};
+use crate::support::program::{PROGRAM, Serving, assert_fails, run};
+use crate::support::signals::{Signal, allow_ctrl_c};
+use crate::support::{NO_SERVER, SHORT_GAME};
 
 #[test]
 fn serve_prints_its_real_port_and_keeps_it() {
@@ -14,6 +18,38 @@ fn serve_prints_its_real_port_and_keeps_it() {
 }
 
 #[test]
+fn a_restarted_server_gets_its_port_at_once_and_keeps_it() {
+    let first = Serving::start("127.0.0.1:0");
+    let (address, _closing) = (first.address.clone(), first.pool());
+    drop(first);
+    let second = Serving::start(&address);
+    assert_fails(&["serve", "--listen", &address], "", 1, "give another --listen");
+    assert_eq!(second.pool().step(&[0]).unwrap().0.info[Time], [1]);
+}
+
+#[test]
+fn ctrl_c_lets_an_open_stream_go_on_while_the_server_drains() {
+    allow_ctrl_c();
+    let flags = ["serve", "--listen", "127.0.0.1:0", "--drain-secs", "600"];
+    let (log, log_end) = std::io::pipe().unwrap();
+    let mut serving = Serving::spawn(Command::new(PROGRAM).args(flags).stderr(log_end));
+    let (mut pool, mut lines) = (serving.pool(), BufReader::new(log).lines());
+    serving.signal(Signal::CtrlC);
+    assert!(lines.any(|line| line.unwrap().contains("draining")));
+    assert_eq!(pool.step(&[0]).unwrap().0.info[Time], [1]);
+    drop(pool);
+    assert_eq!(serving.exit_status(), Some(0));
+}
+
+#[test]
+#[cfg(windows)]
+fn windows_refuses_a_unix_socket_and_says_what_to_give() {
+    for command in [["serve", "--listen", "unix:s"], ["score", "--server", "unix:s"]] {
+        assert_fails(&command, SHORT_GAME, 1, "does not work on Windows; give HOST:PORT");
+    }
+}
+
+#[test]
 fn sigterm_ends_the_server_with_an_idle_stream_open() {
     let mut serving = Serving::start("127.0.0.1:0");
     let _idle = serving.pool();
@@ -21,6 +57,7 @@ fn sigterm_ends_the_server_with_an_idle_stream_open() {
 }
 
 #[test]
+#[cfg(unix)]
 fn serve_takes_over_the_socket_of_a_killed_server_and_removes_it_at_the_end() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("s.sock");
@@ -63,12 +100,7 @@ fn a_failure_exits_with_one_and_bad_usage_with_two() {
     let folder = tempfile::tempdir().unwrap();
     let absent = folder.path().join("absent").display().to_string();
     assert_fails(&["score", &absent], "", 1, "absent");
-    assert_fails(
-        &["score", "--server", &format!("unix:{absent}")],
-        SHORT_GAME,
-        1,
-        "cannot connect",
-    );
+    assert_fails(&["score", "--server", NO_SERVER], SHORT_GAME, 1, "cannot connect");
     assert_fails(&["score", "--no-such-flag"], "", 2, "--no-such-flag");
     assert_fails(&["serve", "--listen", "no-port"], "", 2, "HOST:PORT");
 }

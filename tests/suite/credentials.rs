@@ -11,6 +11,9 @@ fn as_saved(text: &str) -> [Vec<u8>; 4] {
     [text.trim_end().into(), format!("\n{text}\n").into(), windows.into(), powershell]
 }
 
+/// Each system has its own words for the rest.
+const ABSENT: &str = if cfg!(windows) { "absent: " } else { "absent: No such file" };
+
 #[test]
 fn the_files_work_however_they_were_saved() {
     let credentials = Credentials::new();
@@ -42,7 +45,7 @@ fn a_server_does_not_start_with_a_bad_credential() {
     credentials.write("empty", "\n");
     credentials.write("two", format!("{TOKEN}\n{TOKEN}\n"));
     for (words, message) in [
-        ("--token-file absent", "absent: No such file"),
+        ("--token-file absent", ABSENT),
         ("--token-file empty", "empty: the token is empty"),
         ("--token-file two", "two: a token must be one word"),
         ("DUMMY_SNAKE_TOKEN=", "DUMMY_SNAKE_TOKEN: the token is empty"),
@@ -62,7 +65,7 @@ fn a_client_names_its_bad_option() {
     let credentials = Credentials::new();
     let server = credentials.serve(WITH_TLS);
     for (words, message) in [
-        ("--token-file absent", "absent: No such file"),
+        ("--token-file absent", ABSENT),
         ("--tls-ca token", "token: expected a PEM certificate"),
         ("--recovery-secs nan", "recovery_secs must be from 0"),
     ] {

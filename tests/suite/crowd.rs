@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use dummy_snake::client::{Connection, RemotePool, Target};
 use dummy_snake::env::{Autoreset, PoolSpec, Reset, Settings};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use dummy_snake::platform::process::raise_open_files_limit;
 
 use crate::support::driver::{Driver, Host};
 use crate::support::players::Wanderer;
@@ -27,9 +27,8 @@ fn all_at_once<T: Send, R: Send>(
 #[test]
 fn a_thousand_clients_at_once_each_get_their_own_episodes() {
     let server = Serving::start("127.0.0.1:0");
-    // Each client has a few descriptors, and the usual soft limit is 1,024.
-    let files = getrlimit(Resource::Nofile);
-    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
+    // Each client has a few descriptors.
+    raise_open_files_limit();
     // Recovery would hide an error.
     let target = Target { recovery: Duration::ZERO, ..server.address.parse().unwrap() };
     let spec = PoolSpec::new(&Settings::default(), 2, Autoreset::NextStep).unwrap();

@@ -9,6 +9,7 @@ use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_client::H
 
 use crate::support::grpc::channel;
 use crate::support::program::{PROGRAM, Serving};
+use crate::support::signals::Signal;
 
 type Watch = Streaming<HealthCheckResponse>;
 
@@ -32,7 +33,7 @@ async fn a_watch_outlasts_silence_sees_the_shutdown_and_does_not_hold_it_up() {
     tokio::time::sleep(Duration::from_millis(500)).await;
     // Watches need no token, so only a quarter of the connections may be kept by them.
     assert_eq!(next(&mut watch(&server).await).await, None);
-    server.signal("TERM");
+    server.signal(Signal::Terminate);
     assert_eq!([next(&mut kept).await, next(&mut kept).await], [Some(NotServing), None]);
     let exit = tokio::task::spawn_blocking(move || server.terminate());
     assert_eq!(exit.await.unwrap(), Some(0));

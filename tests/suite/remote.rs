@@ -9,19 +9,19 @@ use dummy_snake::env::{
     ApplesSetting, Autoreset, Error, PoolSpec, Reset, Restore, Settings, Start,
 };
 use dummy_snake::server::Limits;
-use dummy_snake::wire::Address;
 
 use crate::support::driver::{Driver, Host, assert_refused, reset_of, start};
 use crate::support::grpc::Caller;
 use crate::support::program::Serving;
 use crate::support::relay::Relay;
 use crate::support::server::Server;
-use crate::support::settings;
+use crate::support::signals::Signal;
+use crate::support::{free_addresses, settings};
 
 #[test]
 fn the_call_after_an_interruption_never_reads_the_old_reply() {
     let folder = tempfile::tempdir().unwrap();
-    for listen in ["127.0.0.1:0".into(), format!("unix:{}/s.sock", folder.path().display())] {
+    for listen in free_addresses(folder.path()) {
         let server = Serving::start(&listen);
         let spec = PoolSpec::new(&Settings::default(), 2, Autoreset::NextStep).unwrap();
         let interrupt = Arc::new(AtomicBool::new(false));
@@ -38,12 +38,12 @@ fn the_call_after_an_interruption_never_reads_the_old_reply() {
         let calls: [fn(&mut Driver) -> Option<Error>; 2] =
             [|pool| pool.step(&[0, 0]).err(), |pool| pool.reset(&Reset::seeded(1)).err()];
         for call in calls {
-            server.freeze();
+            server.signal(Signal::Freeze);
             interrupt.store(true, Ordering::SeqCst);
             assert_eq!(call(&mut remote), Some(Error::Interrupted));
             assert_eq!(remote.reset(&Reset::seeded(2)), Err(Error::Interrupted));
             interrupt.store(false, Ordering::SeqCst);
-            server.signal("CONT");
+            server.signal(Signal::Thaw);
 
             assert_refused!(remote.step(&[0, 0]), NeedsReset, "interrupted");
             assert_refused!(remote.reset(&reset_of([start(0)])), NeedsReset, "every env");
@@ -57,7 +57,8 @@ fn the_call_after_an_interruption_never_reads_the_old_reply() {
 fn a_server_that_stays_lost_is_an_error_on_every_later_call() {
     for (recovery_millis, words) in [(0, "serve"), (100, "gave up on the server")] {
         let folder = tempfile::tempdir().unwrap();
-        let server = Serving::start(&format!("unix:{}/s.sock", folder.path().display()));
+        // Another test could take a port once it is free.
+        let server = Serving::start(&free_addresses(folder.path()).last().unwrap());
         let recovery = Duration::from_millis(recovery_millis);
         let connection = Connection::open(&Target { recovery, ..server.address.parse().unwrap() });
         let spec = PoolSpec::new(&Settings::default(), 1, Autoreset::NextStep).unwrap();
@@ -149,9 +150,10 @@ fn a_refusal_after_a_lost_reply_is_not_taken_to_mean_that_nothing_changed() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_missing_server_is_named() {
     let folder = tempfile::tempdir().unwrap();
-    let address = Address::Unix(folder.path().join("absent.sock"));
+    let address = dummy_snake::wire::Address::Unix(folder.path().join("absent.sock"));
     assert_refused!(Connection::open(&address.into()), Connection, "absent.sock");
 }
 

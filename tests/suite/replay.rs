@@ -186,6 +186,7 @@ fn only_a_forced_run_that_succeeds_replaces_a_file() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_replaced_file_keeps_its_mode() {
     use std::os::unix::fs::PermissionsExt;
     let folder = tempfile::tempdir().unwrap();
@@ -196,6 +197,30 @@ fn a_replaced_file_keeps_its_mode() {
         stdout(&["replay", "--out", &path, "--force"], SHORT_GAME);
         assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, mode);
     }
+}
+
+#[test]
+#[cfg(windows)]
+fn a_file_that_another_program_holds_stays_whole_and_no_draft_is_left() {
+    use std::os::windows::fs::OpenOptionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let path = inside(&folder, "game.gif");
+    fs::write(&path, "mine").unwrap();
+    let held = fs::File::options().read(true).share_mode(0).open(&path).unwrap();
+    assert_fails(&["replay", "--out", &path, "--force"], SHORT_GAME, 1, "cannot write");
+    drop(held);
+    assert_eq!(fs::read(&path).unwrap(), b"mine");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn a_device_is_written_to_and_not_replaced() {
+    let device = if cfg!(windows) { "NUL" } else { "/dev/stdout" };
+    let mut command = Command::new(PROGRAM);
+    command.args(["replay", "--agent", "random", "--seed", "0", "--force", "--out", device]);
+    let output = command.output().unwrap();
+    assert_eq!((output.status.code(), &*output.stderr), (Some(0), &b""[..]));
+    assert_eq!(output.stdout.starts_with(b"GIF89a"), cfg!(unix));
 }
 
 #[test]

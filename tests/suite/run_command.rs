@@ -1,15 +1,17 @@
-//! `dummy-snake run`, and the replay of its rows. The Python tests send Ctrl-C and drive the terminal.
+//! `dummy-snake run`, and the replay of its rows. The Python tests drive the terminal.
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::{self, Seek};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::support::NO_SERVER;
 use crate::support::program::{PROGRAM, assert_fails, run};
 use crate::support::server::Server;
+use crate::support::signals::{self, Signal, allow_ctrl_c};
 use crate::support::{settings, started};
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -98,7 +100,9 @@ fn a_run_that_repeats_its_levels_has_no_interval() {
 }
 
 #[test]
+#[cfg(unix)]
 fn rows_written_to_stdout_are_whole_and_the_summary_goes_to_stderr() {
+    use std::io::{self, Seek};
     let (line, mut file) =
         ("run --agent random --episodes 9 --seed 0", tempfile::tempfile().unwrap());
     let mut command = Command::new(PROGRAM);
@@ -112,6 +116,29 @@ fn rows_written_to_stdout_are_whole_and_the_summary_goes_to_stderr() {
         (rows.clone(), rows)
     );
     assert_eq!([piped.stderr, redirected.stderr], [summary.as_bytes(); 2]);
+}
+
+#[test]
+fn a_request_to_stop_leaves_whole_rows_and_their_summary() {
+    allow_ctrl_c();
+    for signal in [Signal::CtrlC, Signal::Terminate] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("rows.csv");
+        let mut command = Command::new(PROGRAM);
+        command.args(words("run --agent greedy --episodes 1000000000 --format json --out"));
+        let mut child = command.arg(&path).stdout(Stdio::piped()).spawn().unwrap();
+        while fs::read(&path).unwrap_or_default().len() < 1000 {
+            assert!(child.try_wait().unwrap().is_none());
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        signals::send(&child, signal);
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{signal:?}");
+        let summary: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let rows = fs::read_to_string(&path).unwrap();
+        assert!(rows.ends_with('\n'));
+        assert_eq!(summary["episodes"], rows.lines().count() - 1);
+    }
 }
 
 #[test]
@@ -207,7 +234,7 @@ fn only_a_forced_run_that_starts_replaces_a_file() {
         ("--force --size 1".into(), "size"),
         ("--force --threads 0".into(), "threads"),
         (format!("--force --server {}", full.address), "--runs-max"),
-        (format!("--force --server unix:{}/none", folder.path().display()), "cannot connect"),
+        (format!("--force --server {NO_SERVER}"), "cannot connect"),
     ] {
         assert_fails(&words(&format!("{line} {flags}")), "", 1, reason);
         assert_eq!(fs::read_to_string(&path).unwrap(), "mine", "{flags}");

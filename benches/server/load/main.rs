@@ -12,7 +12,7 @@ use std::time::Duration;
 use clap::Parser;
 use dummy_snake::env::Error;
 use dummy_snake::platform::cores;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use dummy_snake::platform::process::raise_open_files_limit;
 
 use server::Server;
 
@@ -53,9 +53,8 @@ fn quantile<T>(sorted: &[T], share: f64) -> &T {
 fn main() -> Result<(), Error> {
     let arguments = Arguments::parse();
     let server = Server::start(&arguments.server);
-    // Each client has a few descriptors, and the usual soft limit is 1,024.
-    let files = getrlimit(Resource::Nofile);
-    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).ok();
+    // Each client has a few descriptors.
+    raise_open_files_limit();
     let time = Duration::from_secs_f64(arguments.seconds);
     println!("The server and its clients share {} cores.\n", cores());
     for table in &arguments.tables {

@@ -52,5 +52,7 @@ pub fn os_error(error: std::io::Error, path: &std::path::Path) -> PyErr {
     if error.raw_os_error().is_none() {
         return error.into();
     }
-    PyOSError::new_err((error.raw_os_error(), error.to_string(), path.as_os_str().to_owned()))
+    // On Windows the code is a `winerror`, the last argument, from which Python finds the `errno`.
+    let code = error.raw_os_error();
+    PyOSError::new_err((code, error.to_string(), path.as_os_str().to_owned(), code))
 }

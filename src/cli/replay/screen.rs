@@ -42,7 +42,8 @@ impl Screen {
         self.show(scene)?;
         while paused || event::poll(deadline.saturating_duration_since(Instant::now()))? {
             match event::read()? {
-                Event::Key(key) => match key.code {
+                // Windows reports the release of a key too.
+                Event::Key(key) if !key.is_release() => match key.code {
                     KeyCode::Char('c') if key.modifiers == KeyModifiers::CONTROL => {
                         return Ok(false);
                     }

@@ -3,6 +3,7 @@
 use super::recorder::Recorder;
 use crate::env::{Autoreset, Episode, PoolSpec, Step};
 use crate::game::Board;
+use crate::platform::processor;
 #[cfg(feature = "client")]
 use crate::{env::Rows, game::Outcome};
 
@@ -112,19 +113,10 @@ fn ended_among(block: &[impl AsRef<Episode>]) -> u32 {
 
 /// Starts to load the tiles around the head. It saves 5% of a step of 4,096 windows.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 fn prefetch(board: &Board, offsets: &[isize]) {
-    #[cfg(target_arch = "x86_64")]
+    let head = board.grid().codes().as_ptr().wrapping_add(board.head().index());
     for &offset in offsets {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        let address = board
-            .grid()
-            .codes()
-            .as_ptr()
-            .wrapping_add(board.head().index())
-            .wrapping_offset(offset);
-        // SAFETY: a prefetch of any address is harmless, and every x86-64 processor has it.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
+        processor::prefetch(head.wrapping_offset(offset));
     }
 }
 

@@ -17,7 +17,7 @@ impl<R> Pausing<R> {
 
 impl<R: Read> Read for Pausing<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.paused = !self.paused && platform::stdin_is_idle();
+        self.paused = !self.paused && platform::terminal::stdin_is_idle();
         if self.paused { Err(io::Error::other(Pause)) } else { self.text.read(buffer) }
     }
 }

@@ -129,6 +129,7 @@ macro_rules! on_every_host {
             }
 
             #[test]
+            #[cfg(unix)]
             fn unix() {
                 $rule(&Host::Remote(crate::support::server::Server::unix()));
             }

@@ -11,13 +11,25 @@ pub mod proxy;
 pub mod relay;
 pub mod scoring;
 pub mod server;
+pub mod signals;
 pub mod twin;
+
+use std::path::Path;
 
 use dummy_snake::env::{ApplesSetting, Config, Env, Settings};
 use proptest::test_runner::RngSeed;
 
 /// A judge's file that scores 6: one apple, then down into the wall.
 pub const SHORT_GAME: &str = "4\n1\n1 3\n1\n2 D\n";
+
+/// Nothing can listen on port 0.
+pub const NO_SERVER: &str = "127.0.0.1:0";
+
+/// A free port and, except on Windows, a Unix socket in this folder.
+pub fn free_addresses(folder: &Path) -> impl Iterator<Item = String> {
+    let socket = cfg!(unix).then(|| format!("unix:{}/s.sock", folder.display()));
+    ["127.0.0.1:0".into()].into_iter().chain(socket)
+}
 
 /// Settings from JSON members, as in `settings!("size": 4, "respawn": true)`.
 macro_rules! settings {

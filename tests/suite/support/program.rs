@@ -8,8 +8,13 @@ use dummy_snake::client::{Connection, RemotePool};
 use dummy_snake::env::{Autoreset, PoolSpec, Reset, Settings};
 
 use super::driver::Driver;
+use super::signals::{self, Signal};
 
-pub const PROGRAM: &str = env!("CARGO_BIN_EXE_dummy-snake");
+/// Under qemu, the tests are built with the path of a script that starts the program in qemu too.
+pub const PROGRAM: &str = match option_env!("EMULATED_PROGRAM") {
+    Some(script) => script,
+    None => env!("CARGO_BIN_EXE_dummy-snake"),
+};
 
 pub struct Serving {
     child: Child,
@@ -38,35 +43,24 @@ impl Serving {
         driver
     }
 
-    pub fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    pub fn signal(&self, signal: Signal) {
+        signals::send(&self.child, signal);
     }
 
-    /// Returns once every thread has stopped, which is some time after the signal is sent.
-    pub fn freeze(&self) {
-        self.signal("STOP");
-        let is_stopped = |thread: std::io::Result<std::fs::DirEntry>| {
-            let status =
-                thread.and_then(|thread| std::fs::read_to_string(thread.path().join("stat")));
-            status.map_or(true, |status| status.contains(") T "))
-        };
-        let threads = format!("/proc/{}/task", self.child.id());
-        while !std::fs::read_dir(&threads).into_iter().flatten().all(is_stopped) {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-    }
-
-    /// Sends SIGTERM, and gives the exit status.
+    /// Sends [`Signal::Terminate`], and gives the exit status.
     pub fn terminate(&mut self) -> Option<i32> {
-        self.signal("TERM");
+        self.signal(Signal::Terminate);
+        self.exit_status()
+    }
+
+    pub fn exit_status(&mut self) -> Option<i32> {
         for _ in 0..12_000 {
             if let Some(status) = self.child.try_wait().unwrap() {
                 return status.code();
             }
             std::thread::sleep(Duration::from_millis(5));
         }
-        panic!("the server outlived SIGTERM");
+        panic!("the server outlived its signal");
     }
 }
 

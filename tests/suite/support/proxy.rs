@@ -10,6 +10,7 @@ use std::thread;
 use dummy_snake::wire::Address;
 
 use super::program::{PROGRAM, Serving};
+use super::signals::Signal;
 
 const PREFACE_BYTES: usize = 24;
 const FRAME_HEADER_BYTES: usize = 9;
@@ -206,7 +207,7 @@ fn pump(
             Kind::LostReply => {}
             Kind::Terminate => {
                 let mut server = state.lock().unwrap().server.take().unwrap();
-                server.signal("TERM");
+                server.signal(Signal::Terminate);
                 to.write_all(&frame).ok();
                 assert_eq!(server.terminate(), Some(0));
                 restart(state);

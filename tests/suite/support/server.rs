@@ -25,6 +25,7 @@ impl Server {
         Self::start(Address::Tcp("127.0.0.1:0".into()), limits, None)
     }
 
+    #[cfg(unix)]
     pub fn unix() -> Self {
         let folder = TempDir::new().unwrap();
         Self::start(Address::Unix(folder.path().join("s.sock")), Limits::default(), Some(folder))

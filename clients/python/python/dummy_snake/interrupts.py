@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+# Ctrl-Break is the nearest that Windows has to SIGTERM.
+_SIGNALS = signal.SIGINT, getattr(signal, "SIGBREAK", signal.SIGTERM)
+
 
 class Interrupts:
     """Holds both signals back except where they are `allowed`, so that a file is left whole.
@@ -21,7 +24,7 @@ class Interrupts:
 
     def __enter__(self) -> "Interrupts":
         if threading.current_thread() is threading.main_thread():
-            for number in signal.SIGINT, signal.SIGTERM:
+            for number in _SIGNALS:
                 if signal.getsignal(number) not in (None, signal.SIG_IGN):
                     self._handlers[number] = signal.signal(number, self._hear)
         return self

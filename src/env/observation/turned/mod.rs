@@ -1,9 +1,9 @@
 //! The window turned so that the snake heads up, with its direction codes turned too.
 
-#[cfg(target_arch = "x86_64")]
 mod shuffled;
 
 use crate::game::{Board, Heading, Tile};
+use crate::platform::processor::byte_shuffles;
 
 /// Draws the window of each board into its row.
 #[inline(always)]
@@ -13,10 +13,9 @@ pub fn write_each<'a>(
     rows: &mut [u8],
 ) {
     let side = 2 * usize::from(radius) + 1;
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        // SAFETY: the processor has AVX2. It makes a step of 4,096 windows about twice as fast.
-        return unsafe { shuffled::write_each(boards, side, rows) };
+    // They make a step of 4,096 windows about twice as fast.
+    if let Some(simd) = byte_shuffles() {
+        return shuffled::write_each(simd, boards, side, rows);
     }
     for (row, board) in boards {
         write_by_cell(board, side, &mut rows[row * side * side..][..side * side]);

@@ -3,13 +3,8 @@
 //!
 //! A code fits in four bits, so two rows share a register, which halves the shuffles.
 
-use std::arch::x86_64::{
-    __m256i, _mm256_and_si256, _mm256_blendv_epi8, _mm256_broadcastsi128_si256, _mm256_or_si256,
-    _mm256_set1_epi8, _mm256_setzero_si256, _mm256_shuffle_epi8, _mm256_slli_epi16,
-    _mm256_srli_epi16,
-};
-
-use bytemuck::{cast, pod_read_unaligned};
+use fearless_simd::prelude::*;
+use fearless_simd::{i8x32, u8x16, u8x32, u16x16};
 
 use super::{Board, Heading, Tile, index_of, on_board};
 
@@ -24,6 +19,13 @@ const NOTHING: u8 = 0x80;
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 struct Shuffle([u8; VECTOR_BYTES]);
+
+impl Shuffle {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> u8x32<S> {
+        u8x32::load_array_ref(simd, &self.0)
+    }
+}
 
 /// For each heading, what each code becomes.
 const CODES: &[Shuffle; 4] = &{
@@ -73,8 +75,22 @@ const fn plans<const SIDE: usize, const VECTORS: usize>() -> [Plan<VECTORS>; 4] 
     plans
 }
 
-#[target_feature(enable = "avx2")]
+/// Only what is inlined into `vectorize` is compiled for the vector instructions.
 pub fn write_each<'a>(
+    simd: impl Simd,
+    boards: impl Iterator<Item = (usize, &'a Board)>,
+    side: usize,
+    rows: &mut [u8],
+) {
+    simd.vectorize(
+        #[inline(always)]
+        move || write_by_side(simd, boards, side, rows),
+    );
+}
+
+#[inline(always)]
+fn write_by_side<'a>(
+    simd: impl Simd,
     boards: impl Iterator<Item = (usize, &'a Board)>,
     side: usize,
     rows: &mut [u8],
@@ -83,7 +99,7 @@ pub fn write_each<'a>(
         ($side:literal, $vectors:literal) => {
             for (row, board) in boards {
                 let out = &mut rows[row * $side * $side..];
-                write_square::<$side, $vectors>(board, board.head().index(), out);
+                write_square::<$side, $vectors, _>(simd, board, board.head().index(), out);
             }
         };
     }
@@ -95,21 +111,21 @@ pub fn write_each<'a>(
         SIDE_MAX => each!(11, 4),
         _ => {
             for (row, board) in boards {
-                write_in_squares(board, side, &mut rows[row * side * side..]);
+                write_in_squares(simd, board, side, &mut rows[row * side * side..]);
             }
         }
     }
 }
 
-#[target_feature(enable = "avx2")]
-fn write_in_squares(board: &Board, side: usize, out: &mut [u8]) {
+#[inline(always)]
+fn write_in_squares(simd: impl Simd, board: &Board, side: usize, out: &mut [u8]) {
     let corners = (0..side).step_by(SIDE_MAX).map(|corner| corner.min(side - SIDE_MAX));
     let from_head = |corner: usize| (corner + SIDE_MAX / 2) as isize - side as isize / 2;
     let mut square = [[0; SIDE_MAX]; SIDE_MAX];
     for top in corners.clone() {
         for left in corners.clone() {
             let centre = index_of(board, from_head(top), from_head(left));
-            write_square::<SIDE_MAX, 4>(board, centre, square.as_flattened_mut());
+            write_square::<SIDE_MAX, 4, _>(simd, board, centre, square.as_flattened_mut());
             for (row, codes) in (top..).zip(&square) {
                 out[row * side + left..][..SIDE_MAX].copy_from_slice(codes);
             }
@@ -117,9 +133,9 @@ fn write_in_squares(board: &Board, side: usize, out: &mut [u8]) {
     }
 }
 
-#[target_feature(enable = "avx2")]
-#[inline]
-fn write_square<const SIDE: usize, const VECTORS: usize>(
+#[inline(always)]
+fn write_square<const SIDE: usize, const VECTORS: usize, S: Simd>(
+    simd: S,
     board: &Board,
     centre: usize,
     out: &mut [u8],
@@ -127,26 +143,29 @@ fn write_square<const SIDE: usize, const VECTORS: usize>(
     let (stride, heading) = (board.grid().stride(), board.heading() as usize);
     let corner = centre - SIDE / 2 * (stride + 1);
     let from = &board.grid().codes()[corner..][..(SIDE - 1) * stride + ROW_BYTES];
-    let load = |row: usize| {
-        _mm256_broadcastsi128_si256(pod_read_unaligned(&from[row * stride..][..ROW_BYTES]))
-    };
     let plan = &const { &plans::<SIDE, VECTORS>() }[heading];
-    let mut vectors: [__m256i; VECTORS] = [_mm256_setzero_si256(); VECTORS];
+    let mut vectors = [u8x32::splat(simd, 0); VECTORS];
     for pair in 0..SIDE.div_ceil(2) {
-        let mut codes = load(2 * pair);
+        let mut codes = load_row(simd, &from[2 * pair * stride..]);
         if 2 * pair + 1 < SIDE {
-            codes = _mm256_or_si256(codes, _mm256_slli_epi16::<4>(load(2 * pair + 1)));
+            codes |= load_row(simd, &from[(2 * pair + 1) * stride..]) << 4;
         }
+        let codes: u8x32<S> = codes.bitcast();
         for (vector, columns) in vectors.iter_mut().zip(&plan.columns[pair]) {
-            *vector = _mm256_or_si256(*vector, _mm256_shuffle_epi8(codes, cast(columns.0)));
+            *vector |= codes.swizzle_dyn_within_blocks(columns.load(simd));
         }
     }
     let (out, width) = (&mut out[..SIDE * SIDE], VECTOR_BYTES.min(SIDE * SIDE));
     for (number, pairs) in vectors.into_iter().enumerate() {
-        let second = cast(plan.second[number].0);
-        let codes = _mm256_blendv_epi8(pairs, _mm256_srli_epi16::<4>(pairs), second);
-        let codes = _mm256_and_si256(codes, _mm256_set1_epi8(0xF));
-        let seen: [u8; VECTOR_BYTES] = cast(_mm256_shuffle_epi8(cast(CODES[heading].0), codes));
+        let is_second = plan.second[number].load(simd).bitcast::<i8x32<S>>().simd_lt(0);
+        let codes = is_second.select((pairs.bitcast::<u16x16<S>>() >> 4).bitcast(), pairs) & 0xF;
+        let seen = CODES[heading].load(simd).swizzle_dyn_within_blocks(codes).to_array();
         out[start_of(number, SIDE)..][..width].copy_from_slice(&seen[..width]);
     }
+}
+
+/// The start of a row, in each half of a vector. x86-64 has no shift for lanes of one byte.
+#[inline(always)]
+fn load_row<S: Simd>(simd: S, row: &[u8]) -> u16x16<S> {
+    u8x32::block_splat(u8x16::from_slice(simd, &row[..ROW_BYTES])).bitcast()
 }

@@ -4,19 +4,26 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// Suits a process to serving. Call it before any thread starts.
 pub fn prepare_process() {
-    // The usual soft limit, 1,024 files, is below --connections-max.
-    let files = getrlimit(Resource::Nofile);
-    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).ok();
-
+    raise_open_files_limit();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     tame_allocator();
+}
+
+/// The usual soft limit, 1,024 files on Linux and 256 on macOS, is too low for a thousand clients.
+pub fn raise_open_files_limit() {
+    // macOS says that there is no hard limit, and may still refuse more than this.
+    const OPEN_MAX: u64 = 10_240;
+    let files = getrlimit(Resource::Nofile);
+    let set = |current| setrlimit(Resource::Nofile, Rlimit { current, ..files });
+    set(files.maximum).or_else(|_| set(files.current.map(|soft| soft.max(OPEN_MAX)))).ok();
 }
 
 /// By default glibc makes eight arenas a core. Each takes 64 MiB of the address space, and keeps up
 /// to as much after it is freed: 48 MiB in all after the soak.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn tame_allocator() {
-    use super::{cores, memory::address_space_bytes};
+    use super::memory::address_space_bytes;
+    use crate::platform::cores;
     const KEPT_BYTES: i32 = 4 << 20;
     let arenas = if address_space_bytes().is_some() { 1 } else { cores() as i32 + 2 };
     for (setting, value) in [
@@ -36,10 +43,4 @@ pub fn return_free_memory() {
     unsafe {
         libc::malloc_trim(0);
     }
-}
-
-/// Only on Linux does a thread have a priority of its own.
-pub fn lower_thread_priority() {
-    #[cfg(target_os = "linux")]
-    rustix::process::nice(10).ok();
 }

@@ -1,0 +1,13 @@
+//! Windows.
+
+#[cfg(feature = "cli")]
+pub mod files;
+pub mod memory;
+pub mod priority;
+#[cfg(feature = "server")]
+pub mod process;
+#[cfg(feature = "cli")]
+pub mod signals;
+#[cfg(feature = "server")]
+pub mod sockets;
+pub mod terminal;
