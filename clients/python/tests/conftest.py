@@ -1,6 +1,6 @@
-import resource
 import signal
 import socket
+import sys
 from contextlib import ExitStack, closing
 
 import gymnasium as gym
@@ -17,6 +17,10 @@ FILE_MAX_BYTES = 1 << 30
 def same_however_started():
     """Ctrl-C works here and in children, which a shell's `&` turns off, and files have a bound."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if sys.platform == "win32":
+        return
+    import resource
+
     _, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
     if hard == resource.RLIM_INFINITY or hard > FILE_MAX_BYTES:
         resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_MAX_BYTES, hard))

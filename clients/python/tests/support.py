@@ -4,20 +4,36 @@ import os
 import signal
 import subprocess
 import sys
+import sysconfig
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).parents[3]
-COMMAND = str(Path(sys.executable).with_name("dummy-snake"))
+WINDOWS = sys.platform == "win32"
+COMMAND = str(Path(sysconfig.get_path("scripts"), "dummy-snake.exe" if WINDOWS else "dummy-snake"))
+# Nothing can listen on port 0.
+NO_SERVER = "127.0.0.1:0"
 ENV_ID = "dummy_snake:DummySnake-v0"
 STRAIGHT, LEFT, RIGHT = range(3)
 # Only a failing test waits this long.
 PATIENCE_SECS = 60
 # So much work a step that the envs are split among threads, unevenly, on client and server alike.
 HEAVY = {"num_envs": 301, "size": 64, "apples": 2000}
+
+needs_fork = pytest.mark.skipif(WINDOWS, reason="Windows has no fork")
+needs_signals = pytest.mark.skipif(WINDOWS, reason="sends a Unix signal to another process")
+
+
+def press_ctrl_c():
+    """For this process alone, from any of its threads."""
+    if WINDOWS:
+        signal.raise_signal(signal.SIGINT)
+    else:
+        os.kill(os.getpid(), signal.SIGINT)
 
 
 @dataclass

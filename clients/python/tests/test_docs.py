@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 from snippets import FENCE, blocks_of, reading
-from support import COMMAND, ROOT, output_of
+from support import COMMAND, ROOT, WINDOWS, output_of
 
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 NOT_RUN = [
     r"pip install ",  # Builds and downloads; scripts/check-installs tries the installs.
-    r"cargo |scripts/(test|fuzz|check-installs)\b",  # Builds, and takes minutes.
+    r"cargo |scripts/(test|fuzz|release|check-\w+)\b",  # Builds, and takes minutes.
     r"python -m benches|pytest ",  # Takes minutes.
     r"cd clients/node|npm ",  # Downloads; .ci/run builds and tests the Node agent.
     r".*\bppo\b",  # Needs torch or what training writes; see trainers/test_ppo_example.py.
@@ -24,6 +24,7 @@ PYTHON_NOT_RUN = ["docs/trainers.md"]  # Needs torch; trainers/test_training.py 
 NOT_CODE = ["text", "json", "ini"]
 IS_NOT_RUN = re.compile(rf"^(?:\w+=\S+ )*(?:{'|'.join(NOT_RUN)})(?:.*\\\n)*.*", re.MULTILINE)
 
+needs_bash = pytest.mark.skipif(WINDOWS, reason="the snippets are for a Unix shell")
 each_page = pytest.mark.parametrize("page", PAGES)
 
 
@@ -49,6 +50,7 @@ def shown_part(actual, shown):
 
 
 @each_page
+@needs_bash
 def test_the_snippets_of_a_page_run_and_print_what_it_shows(page, reader):
     shell, python = blocks(page, "sh"), blocks(page, "python")
     commands = "".join(IS_NOT_RUN.sub("", block.code) + "printf '\\0'\n" for block in shell)
@@ -113,6 +115,7 @@ def subcommands():
 
 
 @pytest.mark.parametrize("command", ["", *subcommands()])
+@needs_bash
 def test_the_examples_of_a_help_run(command, reader):
     game = (ROOT / "docs/images/game.txt").read_text("utf-8")
     Path("submissions").mkdir()

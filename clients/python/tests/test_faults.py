@@ -5,7 +5,6 @@
 
 import os
 import random
-import signal
 import sys
 import threading
 import time
@@ -16,7 +15,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from runs import assert_sums_up, outcome, read_rows, wanderer
-from support import ENV_ID, HEAVY, PATIENCE_SECS, assert_same
+from support import ENV_ID, HEAVY, PATIENCE_SECS, assert_same, press_ctrl_c
 
 import dummy_snake
 
@@ -100,7 +99,7 @@ def test_a_run_carries_on_after_sigterm(mortal, dice, run_options):
 
 def interrupted(dice, call, within_secs):
     """Repeats the call until Ctrl-C strikes, and gives the exception."""
-    ctrl_c = threading.Timer(dice.uniform(0, within_secs), os.kill, (os.getpid(), signal.SIGINT))
+    ctrl_c = threading.Timer(dice.uniform(0, within_secs), press_ctrl_c)
     deadline = time.monotonic() + PATIENCE_SECS
     with pytest.raises(KeyboardInterrupt) as caught:  # noqa: PT012
         ctrl_c.start()

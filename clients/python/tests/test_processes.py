@@ -1,7 +1,6 @@
 """Forks, signals, threads and servers that come and go."""
 
 import multiprocessing
-import os
 import signal
 import sys
 import tempfile
@@ -18,8 +17,12 @@ from support import (
     HEAVY,
     PATIENCE_SECS,
     RIGHT,
+    WINDOWS,
     assert_same,
+    needs_fork,
+    needs_signals,
     output_of,
+    press_ctrl_c,
     rollout,
     running,
     serving,
@@ -40,6 +43,7 @@ def in_forked_child(work):
     assert status == 0
 
 
+@needs_fork
 def test_a_forked_child_makes_its_own_envs_and_the_parents_still_work(make_vec):
     envs = make_vec(**HEAVY, threads=2)
     expected = rollout(envs, steps=3)
@@ -63,6 +67,7 @@ def test_the_heavy_batch_of_these_tests_is_split_among_threads(make_vec, threads
     in_forked_child(child)
 
 
+@needs_fork
 def test_a_forked_child_can_neither_use_nor_close_its_parents_remote_env(server, closed_later):
     envs = closed_later(gym.make_vec(ENV_ID, 1, address=server.address))
     envs.reset()
@@ -130,11 +135,12 @@ def test_other_threads_run_during_a_call(make, make_vec, address):
 @pytest.mark.parametrize(
     "call", [lambda envs: envs.step([0, 0]), lambda envs: envs.reset()], ids=["step", "reset"]
 )
+@needs_signals
 def test_ctrl_c_interrupts_a_blocked_call_and_its_reply_is_never_read(own_server, call):
     with closing(gym.make_vec(ENV_ID, 2, address=own_server.address)) as envs:
         expected = rollout(envs)
         with own_server.frozen():
-            thread = once_the_gil_is_released(lambda: os.kill(os.getpid(), signal.SIGINT))
+            thread = once_the_gil_is_released(press_ctrl_c)
             with pytest.raises(KeyboardInterrupt):
                 call(envs)
             thread.join()
@@ -145,7 +151,7 @@ def test_ctrl_c_interrupts_a_blocked_call_and_its_reply_is_never_read(own_server
 
 @pytest.mark.usefixtures("gil_moves_only_when_released")
 def test_solve_releases_the_gil_and_obeys_ctrl_c():
-    thread = once_the_gil_is_released(lambda: os.kill(os.getpid(), signal.SIGINT))
+    thread = once_the_gil_is_released(press_ctrl_c)
     started = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
         dummy_snake.solve(size=100, apples=500, level=0, time_limit=PATIENCE_SECS)
@@ -155,6 +161,7 @@ def test_solve_releases_the_gil_and_obeys_ctrl_c():
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
+@needs_signals
 def test_a_signal_ends_the_server_with_an_idle_stream_open(own_server, ending):
     with closing(gym.make_vec(ENV_ID, 1, address=own_server.address, recovery_secs=1)) as envs:
         envs.reset()
@@ -168,8 +175,8 @@ def test_a_killed_client_gives_its_capacity_back():
     with serving("--memory-max-mib", "16", "--lease-secs", "1") as server:
         # One such pool fits, and two do not.
         settings = {"id": ENV_ID, "num_envs": 9, "size": 1000, "address": server.address}
-        holder = f"import gymnasium, signal; e = gymnasium.make_vec(**{settings})"
-        with running(sys.executable, "-uc", f"{holder}; print('made'); signal.pause()") as client:
+        holder = f"import gymnasium, time; e = gymnasium.make_vec(**{settings})"
+        with running(sys.executable, "-uc", f"{holder}; print('made'); time.sleep(600)") as client:
             assert client.stdout.readline() == "made\n"
             with pytest.raises(MemoryError, match="--memory-max-mib"):
                 gym.make_vec(**settings)
@@ -182,6 +189,7 @@ def test_a_killed_client_gives_its_capacity_back():
         gym.make_vec(**settings).close()
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows refuses Unix sockets")
 def test_a_unix_socket_serves_the_same_episodes_until_its_server_is_gone():
     # pytest's own folders can be too long for a socket's path.
     with tempfile.TemporaryDirectory() as folder:
@@ -201,7 +209,7 @@ def test_agent_actions_obeys_ctrl_c_and_then_gives_the_same_answer():
     envs.reset(seed=0)
     expected = gym.make_vec(ENV_ID, 3, size=50)
     expected.reset(seed=0)
-    thread = once_the_gil_is_released(lambda: os.kill(os.getpid(), signal.SIGINT))
+    thread = once_the_gil_is_released(press_ctrl_c)
     started = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
         envs.agent_actions("expert")
@@ -210,6 +218,7 @@ def test_agent_actions_obeys_ctrl_c_and_then_gives_the_same_answer():
     assert_same(envs.agent_actions("expert", range(3)), expected.agent_actions("expert"))
 
 
+@needs_fork
 def test_a_child_forked_between_send_and_recv_gets_an_error_and_the_parent_its_step(make_vec):
     envs = make_vec(**HEAVY)
     envs.reset(seed=0)

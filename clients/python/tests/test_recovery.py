@@ -1,7 +1,6 @@
 """Servers that die and come back, as a caller sees them."""
 
 import os
-import signal
 import sys
 import threading
 import time
@@ -14,7 +13,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from runs import outcome, wait_until, wanderer
-from support import ENV_ID, PATIENCE_SECS, assert_same, rollout, serving
+from support import ENV_ID, PATIENCE_SECS, assert_same, press_ctrl_c, rollout, serving
 
 import dummy_snake
 from _dummy_snake import native
@@ -98,7 +97,7 @@ def test_ctrl_c_ends_a_recovery_and_the_env_raises_until_it_is_reset(mortal, pai
     remote, local = pair(gym.make_vec, 2, **SETTINGS)
     rollout(remote)
     mortal.kill()
-    ctrl_c = threading.Timer(MOMENT_SECS, os.kill, (os.getpid(), signal.SIGINT))
+    ctrl_c = threading.Timer(MOMENT_SECS, press_ctrl_c)
     with pytest.raises(KeyboardInterrupt):  # noqa: PT012
         ctrl_c.start()
         remote.step([0, 0])

@@ -3,9 +3,7 @@
 import base64
 import io
 import json
-import os
 import re
-import signal
 import threading
 import time
 
@@ -13,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from PIL import Image
-from support import COMMAND, PATIENCE_SECS, output_of
+from support import COMMAND, PATIENCE_SECS, output_of, press_ctrl_c
 
 import dummy_snake
 
@@ -150,7 +148,7 @@ def test_an_env_gives_its_episode_as_a_row(make):
 
 def test_ctrl_c_stops_solving_for_regret(address):
     rows = [{"level": level, "size": 100, "apples": 500, "script": "0"} for level in range(8)]
-    timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
+    timer = threading.Timer(0.3, press_ctrl_c)
     started = time.monotonic()
     timer.start()
     with pytest.raises(KeyboardInterrupt):

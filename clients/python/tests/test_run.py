@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from runs import outcome, read_rows, wanderer
-from support import COMMAND, assert_same, output_of
+from support import COMMAND, NO_SERVER, assert_same, output_of
 
 import dummy_snake
 
@@ -178,7 +178,7 @@ def test_only_an_overwriting_run_that_starts_replaces_a_file(tmp_path, name):
         ("random", {}, FileExistsError),
         ("random", {"overwrite": "no"}, TypeError),
         ("random", {"overwrite": True, "threads": 0}, ValueError),
-        ("random", {"overwrite": True, "address": f"unix:{tmp_path}/none"}, ConnectionError),
+        ("random", {"overwrite": True, "address": NO_SERVER}, ConnectionError),
         (lambda *_: 1 / 0, {"overwrite": True}, ZeroDivisionError),
     ]:
         with pytest.raises(error):

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from runs import assert_sums_up, outcome, read_rows, wait_until, wanderer
-from support import RIGHT, STRAIGHT, serving
+from support import NO_SERVER, RIGHT, STRAIGHT, WINDOWS, press_ctrl_c, serving
 
 import dummy_snake
 
@@ -50,7 +50,7 @@ def test_ctrl_c_keeps_the_finished_ranges_and_drops_the_rest(client, tmp_path):
 
     def interrupt():
         wait_until(path.exists)
-        os.kill(os.getpid(), signal.SIGINT)
+        press_ctrl_c()
 
     with ThreadPoolExecutor() as threads:
         threads.submit(interrupt)
@@ -67,7 +67,7 @@ def test_a_worker_that_is_killed_midway_changes_nothing(client, tmp_path, agent,
     def kill_a_busy_worker():
         busy = [address for address in pids if path.exists() and workers[address].processing]
         if busy:
-            os.kill(pids[busy[0]], signal.SIGKILL)
+            os.kill(pids[busy[0]], signal.SIGTERM if WINDOWS else signal.SIGKILL)
             wait_until(lambda: busy[0] not in workers)
         return busy
 
@@ -87,9 +87,9 @@ def test_workers_wait_their_turn_on_a_full_server(client, agent, flag):
     assert remote == outcome(agent, **options)
 
 
-def test_a_wrong_address_fails_without_waiting(client, tmp_path):
+def test_a_wrong_address_fails_without_waiting(client):
     with pytest.raises(ConnectionError, match=r"^cannot connect"):
-        dummy_snake.run("random", client=client, address=f"unix:{tmp_path}/none")
+        dummy_snake.run("random", client=client, address=NO_SERVER)
 
 
 @pytest.mark.parametrize("agent", ["cycle", "policy"])
@@ -103,7 +103,7 @@ def test_ctrl_c_stops_the_tasks_that_are_running(client, agent):
 
     def interrupt():
         wait_until(lambda: executing() == 2)
-        os.kill(os.getpid(), signal.SIGINT)
+        press_ctrl_c()
 
     # An episode of either lasts for hours.
     threading.Thread(target=interrupt).start()

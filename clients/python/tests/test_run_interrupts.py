@@ -1,4 +1,4 @@
-"""Runs that end early, and what a terminal shows of one."""
+"""Runs that end early."""
 
 import json
 import os
@@ -9,8 +9,16 @@ from contextlib import suppress
 
 import pytest
 from runs import assert_sums_up, read_rows, wait_until, wanderer
-from support import COMMAND, PATIENCE_SECS, output_of, running, serving
-from test_terminal import read_until
+from support import (
+    COMMAND,
+    PATIENCE_SECS,
+    WINDOWS,
+    needs_fork,
+    needs_signals,
+    output_of,
+    running,
+    serving,
+)
 
 import dummy_snake
 
@@ -43,6 +51,7 @@ def has_rows(path):
 @pytest.mark.parametrize(
     ("name", "number"), [("rows.csv", signal.SIGINT), ("rows.jsonl", signal.SIGTERM)]
 )
+@needs_signals
 def test_an_interrupted_command_sums_up_the_rows_of_its_file(tmp_path, address, name, number):
     path, where = tmp_path / name, ["--server", address] if address else []
     status, summary = interrupted([*ENDLESS, *where, "--out", path], has_rows(path), number)
@@ -51,6 +60,7 @@ def test_an_interrupted_command_sums_up_the_rows_of_its_file(tmp_path, address, 
     assert_sums_up(summary, read_rows(path))
 
 
+@needs_signals
 def test_ctrl_c_in_the_commands_first_episode_leaves_a_file_without_rows(tmp_path, address):
     path, where = tmp_path / "rows.csv", ["--server", address] if address else []
     status, summary = interrupted([*ONE_LONG, *where, "--out", path], path.exists)
@@ -60,6 +70,7 @@ def test_ctrl_c_in_the_commands_first_episode_leaves_a_file_without_rows(tmp_pat
 @pytest.mark.parametrize(
     ("name", "options"), [("rows.parquet", {"agent": "greedy"}), ("rows.jsonl", {})]
 )
+@needs_signals
 def test_ctrl_c_in_python_carries_the_summary_of_the_file(tmp_path, address, name, options):
     path = tmp_path / name
     options = json.dumps({**options, "out": str(path), "address": address})
@@ -108,19 +119,7 @@ def test_a_lost_server_leaves_the_rows_so_far_and_their_summary(tmp_path, own_se
     assert_sums_up(json.loads(output), read_rows(path))
 
 
-def test_progress_shows_on_a_terminal_only():
-    command = *ENDLESS[:5], "2000"
-    options = {"stdout": subprocess.PIPE, "env": {**os.environ, "TERM": "xterm"}, "check": True}
-    assert subprocess.run(command, stderr=subprocess.PIPE, **options).stderr == b""
-    ours, theirs = os.openpty()
-    try:
-        assert b"left" not in subprocess.run(command, stderr=theirs, **options).stdout
-        read_until(ours, "/2,000 episodes, .* left")
-    finally:
-        os.close(ours)
-        os.close(theirs)
-
-
+@needs_fork
 def test_python_exits_cleanly_right_after_writing_parquet(tmp_path):
     # The fault is a race, so it gets many tries, which share one import.
     program = """
@@ -137,6 +136,7 @@ for _ in range(12):
 
 
 @pytest.mark.parametrize("name", ["rows.csv", "rows.jsonl", "rows.parquet"])
+@pytest.mark.skipif(WINDOWS, reason="limits a file's size with setrlimit")
 def test_a_full_disk_leaves_whole_rows_and_their_summary(tmp_path, name):
     program = """
 import dataclasses, errno, json, resource, sys, dummy_snake
@@ -152,6 +152,7 @@ except OSError as error:
     assert_sums_up(summary, read_rows(tmp_path / name))
 
 
+@needs_signals
 def test_sigterm_ends_python_only_once_its_parquet_file_is_whole(tmp_path):
     path = tmp_path / "rows.parquet"
     with running(sys.executable, "-c", SCRIPT, json.dumps({"out": str(path)})) as process:
@@ -161,6 +162,7 @@ def test_sigterm_ends_python_only_once_its_parquet_file_is_whole(tmp_path):
     assert len(read_rows(path)) > 0
 
 
+@needs_signals
 def test_sigterm_while_a_gif_is_written_leaves_no_draft(tmp_path):
     flags = "--agent cycle --size 12 --respawn --seed 0 --every 10 --force --out"
     for _ in range(5):

@@ -9,7 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import gymnasium as gym
 import pytest
-from support import COMMAND, ENV_ID, PATIENCE_SECS, ROOT, output_of
+from support import COMMAND, ENV_ID, PATIENCE_SECS, ROOT, needs_signals, output_of
 
 import dummy_snake
 
@@ -34,6 +34,7 @@ def rest_of_the_log(process):
     return lines
 
 
+@needs_signals
 def test_the_log_is_json_and_names_the_limit_of_a_refusal():
     with logging_server(DUMMY_SNAKE_POOL_ENVS_MAX="4") as (process, address):
         with pytest.raises(ValueError, match="--pool-envs-max"):
@@ -43,6 +44,7 @@ def test_the_log_is_json_and_names_the_limit_of_a_refusal():
     assert (events[0]["address"], events[1]["limit"]) == (address, "--pool-envs-max")
 
 
+@needs_signals
 def test_a_flag_wins_over_the_environment():
     with logging_server("--log-format", "text", DUMMY_SNAKE_LOG_FORMAT="json") as (process, _):
         assert " INFO serving address=" in rest_of_the_log(process)[0]
@@ -114,6 +116,7 @@ def test_metrics_stay_on_loopback_unless_the_network_is_trusted():
     assert "--trusted-network" in done.stderr
 
 
+@needs_signals
 def test_an_open_stream_is_served_while_the_server_drains():
     with logging_server("--drain-secs", "600") as (process, address):
         with closing(gym.make_vec(ENV_ID, 2, address=address, recovery_secs=0)) as envs:

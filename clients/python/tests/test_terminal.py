@@ -1,17 +1,18 @@
-"""The animation of `dummy-snake replay`, on a real pseudo-terminal."""
+"""The animation of `replay` and the progress bar of `run`, on a real pseudo-terminal."""
 
-import fcntl
 import os
 import re
 import select
 import struct
 import subprocess
-import sys
-import termios
 from contextlib import contextmanager
-from pathlib import Path
 
-COMMAND = Path(sys.executable).with_name("dummy-snake")
+import pytest
+from support import COMMAND
+
+fcntl = pytest.importorskip("fcntl", reason="needs a Unix pseudo-terminal")
+termios = pytest.importorskip("termios")
+
 RESTORED = "\x1b[?25h\x1b[?1049l"
 LINES, COLUMNS = 12, 60
 
@@ -65,3 +66,16 @@ def test_ctrl_c_restores_the_terminal():
         read_until(terminal, "second 0")
         os.write(terminal, b"\x03")
         assert "hit the wall" not in read_until(terminal, re.escape(RESTORED) + ".*head on")
+
+
+def test_progress_shows_on_a_terminal_only():
+    command = COMMAND, "run", "--agent", "greedy", "--episodes", "2000"
+    options = {"stdout": subprocess.PIPE, "env": {**os.environ, "TERM": "xterm"}, "check": True}
+    assert subprocess.run(command, stderr=subprocess.PIPE, **options).stderr == b""
+    ours, theirs = os.openpty()
+    try:
+        assert b"left" not in subprocess.run(command, stderr=theirs, **options).stdout
+        read_until(ours, "/2,000 episodes, .* left")
+    finally:
+        os.close(ours)
+        os.close(theirs)
