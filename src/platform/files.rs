@@ -1,6 +1,6 @@
 //! Files that appear whole or not at all.
 
-use std::fs;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -20,7 +20,7 @@ pub fn create_whole(
 ) -> io::Result<()> {
     // A device or a pipe must be written to, and a link followed: a rename would replace them.
     if replace && is_special(path) {
-        return fs::write(path, bytes);
+        return File::options().write(true).open(path)?.write_all(bytes);
     }
     let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let mut draft = draft_of(&target, target.parent().unwrap_or(&target))?;

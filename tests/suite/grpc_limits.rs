@@ -242,12 +242,12 @@ async fn assert_overtaken(server: &Server, steps: usize, heavy: impl Future) {
 #[tokio::test]
 async fn heavy_scoring_does_not_block_another_client() {
     let server = Server::tcp();
-    // Minutes of work in a small request. It stops when its caller has gone.
+    // Seconds of work in a small request. It stops when its caller has gone.
     let apples = places(200).skip(1).flat_map(|(row, column)| [row as i32, column as i32]);
     let request = proto::ScoreRequest {
         entries: vec![proto::Entry { content: Some(Content::Script(Default::default())) }; 300_000],
         shared_board: Some(SharedBoard::Board(proto::Board {
-            size: 200,
+            size: 1024,
             apples: apples.collect(),
         })),
         ..Default::default()

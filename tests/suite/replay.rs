@@ -219,7 +219,7 @@ fn a_device_is_written_to_and_not_replaced() {
     let mut command = Command::new(PROGRAM);
     command.args(["replay", "--agent", "random", "--seed", "0", "--force", "--out", device]);
     let output = command.output().unwrap();
-    assert_eq!((output.status.code(), &*output.stderr), (Some(0), &b""[..]));
+    assert_eq!((output.status.code(), str::from_utf8(&output.stderr)), (Some(0), Ok("")));
     assert_eq!(output.stdout.starts_with(b"GIF89a"), cfg!(unix));
 }
 

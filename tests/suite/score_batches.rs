@@ -37,7 +37,9 @@ fn a_folder_is_read_by_name_without_hidden_files_or_the_board() {
     desk.save("f/c", "0").save("f/a", "0 L").save("f/b/x", "1 D").save("f/board", "4 0");
     desk.save("f/.DS_Store", "x").save("f/.git/x", "x").save("hidden/.x", "x");
     let objects = desk.objects("--board f/board f");
-    assert_eq!(column(&objects, "file"), json!(["f/a", "f/b/x", "f/c"]));
+    let files =
+        ["f/a", "f/b/x", "f/c"].map(|file| file.replace('/', std::path::MAIN_SEPARATOR_STR));
+    assert_eq!(column(&objects, "file"), json!(files));
     assert_eq!(column(&objects, "seconds"), json!([1, 5, 4]));
     assert!(desk.score("hidden").2.contains("no files to score"));
 }

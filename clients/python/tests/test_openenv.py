@@ -16,7 +16,7 @@ from mcp import ClientSession
 from mcp.client.streamable_http import streamable_http_client
 from openenv.core import GenericEnvClient
 from openenv.core.mcp_client import MCPToolClient
-from support import ENV_ID, PATIENCE_SECS, output_of, serving
+from support import ENV_ID, PATIENCE_SECS, needs_signals, output_of, serving
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
@@ -274,6 +274,7 @@ def test_messages_count_against_the_memory():
         wait_for_room(server)
 
 
+@needs_signals
 def test_a_server_that_stops_says_so_and_does_not_wait_for_idle_sessions():
     with serving("--drain-secs", "600") as server, talking(server) as ask:
         ask(reset())
