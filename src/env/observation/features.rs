@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use bytemuck::Pod;
+use fearless_simd::{Level, Simd, dispatch};
 
 use super::sight::{ListedApples, Sight};
 use crate::game::{Board, Cell, Heading};
@@ -17,8 +18,17 @@ const GROUP_BOARDS: usize = 8;
 
 /// Draws each board into its row. Directions are up, right, down and left: on the board or, with
 /// `heading_up`, as the snake sees it.
-#[inline(always)]
 pub fn write_each<'a>(
+    boards: impl Iterator<Item = (usize, &'a Board)>,
+    heading_up: bool,
+    rows: &mut [u8],
+) {
+    dispatch!(Level::new(), simd => write_in_groups(simd, boards, heading_up, rows));
+}
+
+#[inline(always)]
+fn write_in_groups<'a>(
+    simd: impl Simd,
     mut boards: impl Iterator<Item = (usize, &'a Board)>,
     heading_up: bool,
     rows: &mut [u8],
@@ -35,7 +45,7 @@ pub fn write_each<'a>(
             apples.fill(board.grid(), board.apple_log());
         }
         for (((_, board), apples), sight) in group.iter().zip(&apples).zip(&mut sights) {
-            *sight = Sight::of(board, board.grid().cell(board.head()), apples);
+            *sight = Sight::of(simd, board, board.grid().cell(board.head()), apples);
         }
         for ((row, board), sight) in group.iter().zip(&sights) {
             write(board, sight, heading_up, &mut rows[row * 4 * COUNT..]);

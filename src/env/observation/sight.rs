@@ -4,6 +4,9 @@
 //! On a large one, few cells are found fastest in the board's lists, and many by looking around the
 //! head. Either way, the work is about the board's side at most.
 
+use fearless_simd::prelude::*;
+use fearless_simd::u16x16;
+
 use crate::game::{Board, Cell, Grid, Heading, Spot, Tile};
 
 /// A board is small if a row and its wall fit in half a word. A cell's offset then fits in ten bits.
@@ -49,7 +52,7 @@ impl Sight {
     pub const BLANK: Self = Self { open_cells: [0; 4], apple_at: [0; 4], nearest: Nearest::NONE };
 
     #[inline(always)]
-    pub fn of(board: &Board, head: Cell, first_apples: &ListedApples) -> Self {
+    pub fn of(simd: impl Simd, board: &Board, head: Cell, first_apples: &ListedApples) -> Self {
         let (grid, size) = (board.grid(), board.size());
         if grid.stride() > SMALL_STRIDE_MAX {
             return Self::of_large(board, head);
@@ -65,7 +68,11 @@ impl Sight {
         let ways = [up, right, down, left];
         let crowded = board.apple_log().len() > 4 * usize::from(size);
         let nearest = crowded.then(|| look_around(board, head)).flatten();
-        let nearest = nearest.unwrap_or_else(|| nearest_on_small(board, head, first_apples));
+        let nearest = if let Some(found) = nearest {
+            found
+        } else {
+            nearest_on_small(simd, board, head, first_apples)
+        };
         Self { open_cells: ways.map(|way| way.0), apple_at: ways.map(|way| way.1), nearest }
     }
 
@@ -139,38 +146,37 @@ impl ListedApples {
     }
 
     /// The least distance above its offset from the first cell, or all ones if there is no apple.
-    /// The compiler makes vector code of this.
     #[inline(always)]
-    fn nearest(&self, grid: &Grid, head: Cell) -> u16 {
-        let (stride, per_stride) = (grid.stride() as u16, grid.short_reciprocal());
+    fn nearest<S: Simd>(&self, simd: S, grid: &Grid, head: Cell) -> u16 {
         let first_apple = u16::from(Tile::APPLE.0) << Self::SPOT_BITS | grid.origin().0 as u16;
-        let apart = |one: u16, other: u16| {
-            (one.wrapping_sub(other) as i16).max(other.wrapping_sub(one) as i16) as u16
-        };
-        let key = |&entry: &u16| {
-            let offset = entry.wrapping_sub(first_apple);
-            let row = ((u32::from(offset) * u32::from(per_stride)) >> 16) as u16;
-            let column = offset.wrapping_sub(row.wrapping_mul(stride));
-            let distance = apart(row, head.row - 1).wrapping_add(apart(column, head.column - 1));
-            let key = if offset >> OFFSET_BITS == 0 {
-                distance << OFFSET_BITS | offset
-            } else {
-                u16::MAX
-            };
-            // Signed, since the oldest x86-64 has only that minimum.
-            key as i16 ^ i16::MIN
-        };
-        (self.0.iter().map(key).fold(i16::MAX, i16::min) ^ i16::MIN) as u16
+        let offsets = u16x16::load_array_ref(simd, &self.0) - first_apple;
+        let (low, high) =
+            simd.widening_mul_u16x16(offsets, u16x16::splat(simd, grid.short_reciprocal()));
+        let rows = simd.narrow_u32x8(low >> 16, high >> 16);
+        let columns = offsets - rows * grid.stride() as u16;
+        let (row, column) =
+            (u16x16::splat(simd, head.row - 1), u16x16::splat(simd, head.column - 1));
+        let distances =
+            (rows.max(row) - rows.min(row)) + (columns.max(column) - columns.min(column));
+        let is_apple = (offsets >> OFFSET_BITS).simd_eq(0);
+        is_apple
+            .select(distances << OFFSET_BITS | offsets, u16x16::splat(simd, u16::MAX))
+            .reduce_min()
     }
 }
 
 #[inline(always)]
-fn nearest_on_small(board: &Board, head: Cell, first_apples: &ListedApples) -> Nearest {
+fn nearest_on_small(
+    simd: impl Simd,
+    board: &Board,
+    head: Cell,
+    first_apples: &ListedApples,
+) -> Nearest {
     let (grid, mut later) = (board.grid(), ListedApples::NONE);
-    let mut least = first_apples.nearest(grid, head);
+    let mut least = first_apples.nearest(simd, grid, head);
     for spots in board.apple_log().chunks(ListedApples::COUNT).skip(1) {
         later.fill(grid, spots);
-        least = least.min(later.nearest(grid, head));
+        least = least.min(later.nearest(simd, grid, head));
     }
     let spot = Spot(grid.origin().0 + u32::from(least) % (1 << OFFSET_BITS));
     if least == u16::MAX { Nearest::NONE } else { Nearest::new(least >> OFFSET_BITS, spot) }
