@@ -6,15 +6,17 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
-ROWS = ("A", "B", "D", "E")
+ROWS = ("A", "K", "B", "L", "D")
 OURS, THEIRS = "#2e9e63", "#9aa3b2"
 
 
 def plot() -> Figure:
     lines = (DOCS / "speed.md").read_text("utf-8").splitlines()
     cells = ([cell.strip() for cell in line.split("|")[1:]] for line in lines)
-    rows = [row for row in cells if row and row[0] in ROWS]
-    figure = Figure(figsize=(8, 3.4), layout="constrained")
+    rows = sorted(
+        (row for row in cells if row and row[0] in ROWS), key=lambda row: ROWS.index(row[0])
+    )
+    figure = Figure(figsize=(8, 4), layout="constrained")
     axes = figure.subplots()
     for place, (_, _, ours, peer, theirs, *_) in enumerate(rows):
         for shift, name, rate, colour in (

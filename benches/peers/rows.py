@@ -95,9 +95,11 @@ ROWS = {
         target=1 / 1.5,
     ),
     "K": Row(FEATURES, pufferlib(processes=1), target=3),
-    "L": Row(learner("JAX, 4,096 envs", "jax", num_envs=NUM_ENVS), (JUMANJI_SCAN,), target=20),
+    "L": Row(
+        learner("JAX, 4,096 envs, window", "jax", num_envs=NUM_ENVS), (JUMANJI_SCAN,), target=20
+    ),
     "L2": Row(
-        learner("JAX, 256 envs", "jax", num_envs=256),
+        learner("JAX, 256 envs, window", "jax", num_envs=256),
         (peer("Jumanji, lax.scan, 256 envs", "jumanji", num_envs=256, scan=True),),
         target=5,
     ),

@@ -22,11 +22,14 @@ use clap::{Parser, Subcommand};
 
 use failure::Failure;
 
-/// A reinforcement-learning environment server for Dummy, the snake game of Baekjoon problem 3190
+/// A snake environment for reinforcement learning and language models, with the rules of Baekjoon
+/// problem 3190
 #[derive(Parser)]
 #[command(name = "dummy-snake", bin_name = "dummy-snake", version)]
 #[command(after_help = "Examples:
   dummy-snake serve                            # for clients in any language
+  dummy-snake serve --watch                    # with a live page
+  dummy-snake tasks plan --levels 0,3          # prompts for a language model
   dummy-snake run --agent greedy               # how well an agent plays
   dummy-snake replay --agent expert --seed 0   # watch it
   dummy-snake board --level 7 | dummy-snake solve | dummy-snake score

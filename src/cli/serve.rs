@@ -6,7 +6,7 @@ use crate::platform::signals::stop_request;
 use crate::server::{self, Access, AccessFlags, Limits, Listener};
 use crate::wire::Address;
 
-/// Serve episodes, scores and runs over gRPC
+/// Serve episodes, scores and runs over gRPC, and tasks over OpenEnv
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   dummy-snake serve

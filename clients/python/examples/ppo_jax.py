@@ -17,10 +17,10 @@ from jax import Array
 import dummy_snake
 
 TRAIN_LEVELS, TEST_LEVELS = range(1_000_000, 2_000_000), range(1000)
-REWARDS = {"apple": 1.0, "crash": -6.0, "step": -0.02}
+REWARDS = {"apple": 1.0, "crash": -20.0}
 NUM_ENVS, ROLLOUT_STEPS, HIDDEN_UNITS = 128, 32, 32
-MINIBATCHES, LEARNING_RATE, GRADIENT_NORM_MAX = 8, 6e-3, 0.5
-DISCOUNT, GAE_LAMBDA, CLIP, ENTROPY_WEIGHT = 0.97, 0.9, 0.2, 0.01
+MINIBATCHES, LEARNING_RATE, GRADIENT_NORM_MAX = 8, 2e-2, 0.5
+DISCOUNT, GAE_LAMBDA, CLIP, ENTROPY_WEIGHT = 0.9, 0.9, 0.2, 0.01
 
 Layers: TypeAlias = list[tuple[Array, Array]]
 
@@ -172,7 +172,7 @@ def test(layers: Layers) -> tuple[Array, Array]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train PPO in JAX on several seeds, and test it.")
-    parser.add_argument("--steps", type=int, default=2_000_000, help="of each seed")
+    parser.add_argument("--steps", type=int, default=2_500_000, help="of each seed")
     parser.add_argument("--seeds", type=int, default=3, help="how many are trained at once")
     args = parser.parse_args()
     if args.steps < 1 or args.seeds < 1:
