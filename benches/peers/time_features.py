@@ -45,21 +45,20 @@ def time_sb3() -> None:
     actions = recorded("SameStep")
 
     def step(index: int) -> int:
-        nonlocal result
         if index == 0:
             envs.seed(0)
             envs.reset()
         # A trainer holds one step's result while it asks for the next.
-        result = envs.step(actions[index])
+        held[0] = envs.step(actions[index])
         return NUM_ENVS
 
-    result = None
+    held: list[object] = [None]
     report_rate(step, range(RECORDED_STEPS))
 
 
 def time_policy() -> None:
     """Counted steps a second. The policy's answers are recorded first, so it takes no time."""
-    answers = []
+    answers: list[NDArray[np.int64]] = []
 
     def towards_apple(features: NDArray[np.float32], info: dict[str, Any]) -> NDArray[np.int64]:
         ahead, right = features[:, 14], features[:, 15]

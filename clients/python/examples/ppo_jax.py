@@ -38,12 +38,12 @@ class Samples(NamedTuple):
 
 
 class Learner(NamedTuple):
-    """The network, and Adam's two moments and count."""
+    """The network, and Adam's two moments and its count of steps."""
 
     layers: Layers
     means: Layers
     squares: Layers
-    count: Array
+    updates: Array
 
 
 def new_layers(key: Array) -> Layers:
@@ -99,7 +99,7 @@ def roll_out(layers: Layers, playing: Any, key: Array) -> tuple[Any, Samples]:
         rewards + DISCOUNT * discounts * outputs_of(layers, seen_next, jnp.array(True))[1] - values
     )
     _, advantages = jax.lax.scan(look_back, jnp.zeros(NUM_ENVS), (errors, ended), reverse=True)
-    return playing, Samples(*taken, advantages, advantages + values)
+    return playing, Samples._make([*taken, advantages, advantages + values])
 
 
 def loss_of(layers: Layers, batch: Samples) -> Array:
@@ -113,7 +113,7 @@ def loss_of(layers: Layers, batch: Samples) -> Array:
 
 def learn(total: int, learner: Learner, batch: Samples) -> tuple[Learner, None]:
     """One step of Adam, whose learning rate falls to 0 over `total` steps."""
-    gradients, count = jax.grad(loss_of)(learner.layers, batch), learner.count + 1
+    gradients, count = jax.grad(loss_of)(learner.layers, batch), learner.updates + 1
     norm = jnp.sqrt(sum((leaf**2).sum() for leaf in jax.tree.leaves(gradients)))
     scale = jnp.minimum(1, GRADIENT_NORM_MAX / norm)
     means = jax.tree.map(lambda old, new: 0.9 * old + 0.1 * scale * new, learner.means, gradients)
