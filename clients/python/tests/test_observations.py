@@ -126,7 +126,8 @@ def test_ansi_draws_the_board_and_marks_a_crash(make):
 
 
 def test_a_vector_renders_what_its_envs_would(make, make_vec):
-    envs, env = make_vec(3, render_mode="rgb_array"), make(render_mode="rgb_array")
+    drawn = {"size": 8, "render_mode": "rgb_array"}
+    envs, env = make_vec(3, **drawn), make(**drawn)
     envs.reset(seed=0)
     envs.step([LEFT, STRAIGHT, RIGHT])
     env.reset(seed=2)

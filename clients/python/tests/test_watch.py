@@ -10,9 +10,11 @@ from collections import Counter
 import gymnasium as gym
 import numpy as np
 import pytest
+from dm_env_rpc.v1.dm_env_adaptor import create_and_join_world
 from runs import wait_until
 from support import COMMAND, ENV_ID, HEAVY, PATIENCE_SECS, output_of, serving
 from watching import Refused, ask, fetch, play
+from worlds import connected
 
 import dummy_snake
 
@@ -161,6 +163,31 @@ def test_watching_shows_no_id_and_renews_no_lease():
         assert not re.search(r"[0-9a-f]{32}", json.dumps(replies))
         wait_until(lambda: ask(server, "server")["memory_bytes"] == 0)
         envs.close()
+
+
+def test_a_world_is_shown_as_a_pool_of_one_env():
+    with serving("--watch") as server, connected(server.address) as stream:
+        world, _ = create_and_join_world(stream, {"size": 4, "apples": 1}, {})
+        world.reset()
+        while not world.step({"action": 1}).last():
+            pass
+        (shown,) = ask(server, "server")["pools"]
+        assert (shown["kind"], shown["episodes"], shown["mean_return"]) == ("world", 1, -1)
+
+
+def test_a_watcher_that_never_reads_holds_up_no_trainer(closed_later):
+    with serving("--watch", "--connection-threads", "1") as server:
+        settings = {"size": 256, "apples": 60000, "observation": "window", "name": "crowded"}
+        envs = closed_later(gym.make_vec(ENV_ID, 2, address=server.address, **settings))
+        play(envs, 5)
+        body = json.dumps({"pool": {"name": "crowded"}, "index": 0})
+        request = f"POST /watch/episode HTTP/1.1\r\ncontent-length: {len(body)}\r\n\r\n{body}"
+        with socket.create_connection(server.address.split(":"), PATIENCE_SECS) as watcher:
+            # Each reply is about a megabyte, so together they overfill the socket.
+            watcher.sendall(100 * request.encode())
+            assert watcher.recv(12) == b"HTTP/1.1 200"
+            play(envs, 200)
+            assert ask(server, "pool", name="crowded")["steps"] == 2 * 205
 
 
 def test_a_name_survives_pickling_and_recovery(mortal, closed_later):

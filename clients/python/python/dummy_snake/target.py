@@ -36,7 +36,7 @@ class ClientOptions(TypedDict, total=False):
     """How long to keep trying after the server is lost. The default is 60."""
 
 
-class Options(Settings, ClientOptions):
+class Options(Settings, ClientOptions, total=False):
     """The keyword arguments of whatever plays episodes."""
 
     name: str | None
