@@ -14,11 +14,11 @@ from support import COMMAND, ROOT, WINDOWS, output_of
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 NOT_RUN = [
     r"pip install ",  # Builds and downloads; scripts/check-installs tries the installs.
-    r"cargo |scripts/(test|fuzz|release|check-\w+)\b",  # Builds, and takes minutes.
+    r"cargo |scripts/(?:test|fuzz|release|check-\w+)\b",  # Builds, and takes minutes.
     r"python -m benches|pytest ",  # Takes minutes.
     r"cd clients/node|npm ",  # Downloads; .ci/run builds and tests the Node agent.
     r".*\bppo\b",  # Needs torch or what training writes; see trainers/test_ppo_example.py.
-    r".*/(tree_search|ppo_jax)\.py",  # Takes seconds, and has a test of its own.
+    r".*/(?:tree_search|ppo_jax)\.py",  # Takes seconds, and has a test of its own.
 ]
 PYTHON_NOT_RUN = ["docs/trainers.md"]  # Needs torch; trainers/test_training.py runs it.
 NOT_CODE = ["text", "json", "ini"]
