@@ -11,6 +11,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from dm_env_rpc.v1.dm_env_adaptor import create_and_join_world
+from openenv.core import GenericEnvClient
 from runs import wait_until
 from support import COMMAND, ENV_ID, HEAVY, PATIENCE_SECS, output_of, serving
 from watching import Refused, ask, fetch, play
@@ -173,6 +174,17 @@ def test_a_world_is_shown_as_a_pool_of_one_env():
             pass
         (shown,) = ask(server, "server")["pools"]
         assert (shown["kind"], shown["episodes"], shown["mean_return"]) == ("world", 1, -1)
+
+
+def test_an_openenv_session_is_shown_as_a_pool_of_one_env():
+    with (
+        serving("--watch") as server,
+        GenericEnvClient(base_url=f"http://{server.address}").sync() as session,
+    ):
+        session.reset(board="4  1  1 3")
+        assert session.step({"message": "RR"}).done
+        (shown,) = ask(server, "server")["pools"]
+        assert (shown["kind"], shown["episodes"], shown["mean_return"]) == ("session", 1, 1)
 
 
 def test_a_watcher_that_never_reads_holds_up_no_trainer(closed_later):

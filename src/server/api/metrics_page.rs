@@ -32,7 +32,7 @@ const GAUGES: [(&str, &str); 4] = [
 const COUNTERS: [(&str, &str); 9] = [
     ("calls", "Calls and streams, by method"),
     ("env_steps", "Steps of the envs of pools and worlds"),
-    ("stream_requests", "Requests on Play and Process streams, by method and kind"),
+    ("stream_requests", "Requests on Play and Process streams and WebSockets, by method and kind"),
     ("episodes", "Episodes that ended in pools and worlds, by ending"),
     ("games", "Games scored"),
     ("run_episodes", "Episodes of finished runs"),

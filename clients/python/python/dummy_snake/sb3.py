@@ -18,6 +18,7 @@ from .checks import check_actions, check_options
 from .extras import needs_extra
 from .settings import Apples
 from .target import Options
+from .tiling import square_frames
 from .vector import METHODS, DummySnakeVectorEnv, Flags, Info
 
 with needs_extra("sb3"):
@@ -129,7 +130,7 @@ class VecEnv(vec_env.VecEnv):
     def get_images(self) -> Sequence[Any]:
         if self.render_mode != "rgb_array":
             raise ValueError(f"images need render_mode 'rgb_array', not {self.render_mode!r}")
-        return self.env_method("render")
+        return square_frames(self._envs._pool, self.num_envs)
 
     def env_method(
         self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any

@@ -36,6 +36,15 @@ def frames(pool: native.Pool, num_envs: int, chosen: Sequence[int] | None) -> tu
     return _cut(_picture(pool, chosen, room), rows, columns)
 
 
+def square_frames(pool: native.Pool, num_envs: int) -> list[Frame]:
+    """For Stable-Baselines3, which tiles any number into a square: all boards, or the first few."""
+    across = math.isqrt(num_envs - 1) + 1
+    fitting = max(PICTURE_MAX_PIXELS // (CELL_MIN_PIXELS * pool.places_across), 1)
+    across = across if across <= fitting else min(fitting, BOARDS_ACROSS_MAX)
+    side = PICTURE_MAX_PIXELS // across
+    return [pool.render("rgb_array", index, side) for index in range(min(num_envs, across**2))]
+
+
 def _grid(count: int) -> tuple[int, int]:
     """The rows and columns that `RecordVideo` picks: the squarest grid with no gap."""
     rows = next(rows for rows in range(math.isqrt(count), 0, -1) if count % rows == 0)

@@ -191,3 +191,10 @@ def test_infos_that_a_trainer_keeps_or_writes_to_are_never_used_again():
         assert infos == [{}, {}]
         infos[1]["written"] = True
     assert kept == {"mine": 1}
+
+
+@pytest.mark.parametrize("num_envs", [256, 4099])
+def test_the_picture_of_a_large_batch_stays_small(num_envs):
+    envs = dummy_snake.sb3.VecEnv(num_envs, render_mode="rgb_array")
+    envs.reset()
+    assert 500 < max(envs.render().shape) <= 1100

@@ -9,6 +9,7 @@ use super::messages::{Action, ResetRequest};
 use super::sessions::{ChosenBy, Sessions};
 use super::tools::{self, Tool};
 use crate::env::Error;
+use crate::server::api::rpc::count_streamed;
 use crate::server::api::web::{self, Object};
 use crate::server::limits::RequestContext;
 
@@ -27,6 +28,8 @@ pub enum Outcome {
     Close,
 }
 
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 enum Request {
     Reset(Box<ResetRequest>),
     Step(String),
@@ -66,6 +69,7 @@ impl Protocol {
         id: &str,
         context: &RequestContext,
     ) -> Result<Outcome, Error> {
+        count_streamed("WebSocket", (&request).into());
         Ok(Outcome::Reply(match request {
             Request::Reset(reset) => message(
                 "observation",
