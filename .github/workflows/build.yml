@@ -66,6 +66,7 @@ jobs:
         run: |
           python -m pip install dist/*.whl --requirement scripts/requirements-test.txt
           python -m pytest clients/python
+          python -m pytest clients/python/tests/compiled
 
   source:
     runs-on: ubuntu-24.04

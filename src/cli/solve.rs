@@ -17,7 +17,7 @@ use crate::script::{self, Game, Notation, Script};
   dummy-snake solve board.txt > game.txt
   dummy-snake board --level 7 | dummy-snake solve | dummy-snake score
   dummy-snake solve board.txt --time-limit 60 --format json
-  dummy-snake board --levels 0,200 | dummy-snake solve --moves absolute --format json
+  dummy-snake board --levels 0,200 | dummy-snake solve --format json
 
 A line on stderr gives the steps, and says whether they are proved to be the fewest."
 )]

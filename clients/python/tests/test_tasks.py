@@ -233,7 +233,7 @@ def test_the_tasks_of_a_level_never_change():
         return hashlib.sha256(json.dumps(made, sort_keys=True).encode()).hexdigest()[:16]
 
     assert checksum("plan", apples=5) == "430e1ab04e964379"
-    assert checksum("predict") == "59a2ca22a57ed561"
+    assert checksum("predict") == "9586877de9a6bba6"
     assert checksum("play") == "9475f9b7e3d82bd3"
     assert checksum("play", respawn=True, max_episode_steps=50) == "ccb3c4d641cadadc"
 

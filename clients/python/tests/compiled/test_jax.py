@@ -173,13 +173,18 @@ def test_the_way_through_the_host_gives_the_same(monkeypatch, autoreset):
     jax.clear_caches()
 
 
-def test_a_program_for_a_gpu_calls_the_host():
-    env = make()
-    traced = jax.jit(env.step).trace(env.reset(jax.random.key(0))[0], 0)
-    assert "dummy_snake_step" in traced.lower(lowering_platforms=("cpu",)).as_text()
-    for_gpu = traced.lower(lowering_platforms=("cuda",)).as_text()
-    assert "callback" in for_gpu
-    assert "dummy_snake_step" not in for_gpu
+def test_a_program_for_a_gpu_takes_the_way_through_the_host(monkeypatch):
+    # JAX cannot lower a real callback for a device that it does not have.
+    def marker(env, *_):
+        return [jnp.full(like.shape, 123, like.dtype) for like in env._outputs()]
+
+    env = make(size=7)
+    state, _ = env.reset(jax.random.key(0))
+    monkeypatch.setattr(Env, "_through_host", marker)
+    traced = jax.jit(env.step).trace(state, 0)
+    for platform, is_direct in ("cpu", True), ("cuda", False), ("tpu", False):
+        program = traced.lower(lowering_platforms=(platform,)).as_text()
+        assert ("dummy_snake_step" in program, "dense<123>" in program) == (is_direct, not is_direct)
 
 
 @pytest.mark.parametrize("action", [-1, 3, 256, 2**31 - 1])
