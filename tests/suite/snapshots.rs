@@ -142,7 +142,7 @@ fn a_refused_restore_changes_nothing(host: &Host) {
         assert_refused!(restore(&mut driver, &flipped, None), Invalid, "damaged");
         assert_refused!(restore(&mut driver, &one[..position], None), Invalid, "damaged");
     }
-    assert_refused!(restore(&mut driver, &resealed(&one, 4, 2), None), Invalid, "format version 2");
+    assert_refused!(restore(&mut driver, &resealed(&one, 4, 3), None), Invalid, "format version 3");
     for (other, words) in [
         (settings!("size": 7), "its size is 7, and here it is 6"),
         (settings!("size": 6, "rewards": {"crash": -2}), "its rewards"),
