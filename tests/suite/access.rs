@@ -214,6 +214,7 @@ fn beyond_loopback_a_server_needs_a_token_and_tls_or_a_trusted_network() {
             tls_key: tls.then(|| credentials.path("key.pem")),
             trusted_network,
             allow_host: Vec::new(),
+            watch: false,
         });
         let check = |ip: &str| access.as_ref().unwrap().check_exposure(ip.parse().unwrap());
         for ip in ["127.0.0.1", "::1", "::ffff:127.0.0.1"] {
