@@ -101,7 +101,17 @@ fn forged(pool: &mut LocalPool, input: &mut Unstructured) -> Result<Vec<u8>> {
     // Without its count of envs and its checksum.
     header.truncate(header.len() - 5);
     let env = (level, time, idle_steps, ending, heading, tail, body, apples.concat(), streams);
-    Ok(postcard::to_extend(&(1_usize, env), header).unwrap())
+    let levels = input
+        .arbitrary::<Option<(i8, i8)>>()?
+        .map(|(start, count)| (i64::from(start), i64::from(count)));
+    // The kind of apples, and then their count or the length of their bytes, which follow.
+    let later_apples = input.arbitrary::<Option<(bool, u8)>>()?;
+    let curriculum = input.arbitrary::<bool>()?.then_some((levels, later_apples));
+    let mut bytes = postcard::to_extend(&(1_usize, env, curriculum), header).unwrap();
+    if let Some((_, Some((true, length)))) = curriculum {
+        bytes.extend(input.bytes(length.into())?);
+    }
+    Ok(bytes)
 }
 
 /// Every agent can play on, and a pool that is restored from this one has the same future.

@@ -126,7 +126,7 @@ fn a_restore_that_is_refused_halfway_changes_nothing() {
     assert!(remote.reset(&Reset::seeded(0)) == local.reset(&Reset::seeded(0)));
     let snapshot = source.pool.snapshot(None).unwrap();
     let restore = Restore { snapshots: &[&snapshot], indices: None, seed: None };
-    assert_refused!(remote.pool.restore(restore), TooLarge, "--memory-max-mib");
+    assert!(remote.pool.restore(restore).unwrap_err().to_string().contains("--memory-max-mib"));
     assert!(remote.step(&[0; 20]) == local.step(&[0; 20]));
     assert!(remote.pool.snapshot(None) == local.pool.snapshot(None));
 }

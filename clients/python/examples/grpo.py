@@ -10,8 +10,13 @@ from dummy_snake import tasks
 
 # The levels below these are left for tests.
 TRAINING_LEVELS = range(1_000_000, 1_010_000)
-# Without an example, a small model hardly ever gives an answer, and so has nothing to learn from.
-HINT = " Write nothing else. For example: <answer>RD</answer>"
+# Without examples, a small model hardly ever gives an answer, and so has nothing to learn from.
+EXAMPLES = [
+    {"role": "user", "content": "Apples: (2, 2)\nGive your moves as letters."},
+    {"role": "assistant", "content": "<answer>RD</answer>"},
+    {"role": "user", "content": "Apples: (3, 1)\nGive your moves as letters."},
+    {"role": "assistant", "content": "<answer>DD</answer>"},
+]
 
 
 def main() -> None:
@@ -27,13 +32,14 @@ def main() -> None:
 
     rows = tasks.make("plan", TRAINING_LEVELS, size=args.size, apples=args.apples)
     for row in rows:
-        row["prompt"] = [{"role": "user", "content": row["prompt"] + HINT}]
+        row["prompt"] = [*EXAMPLES, {"role": "user", "content": row["prompt"]}]
     has_gpu = torch.cuda.is_available()
     config = GRPOConfig(
         max_steps=args.steps,
         num_generations=args.replies,
         per_device_train_batch_size=args.replies,
         max_completion_length=args.tokens,
+        temperature=0.7,
         learning_rate=1e-5,
         reward_weights=[1.0, 0.5],
         use_cpu=not has_gpu,

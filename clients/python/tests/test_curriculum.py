@@ -8,7 +8,7 @@ import threading
 import gymnasium as gym
 import numpy as np
 import pytest
-from support import ENV_ID, assert_same
+from support import ENV_ID, ROOT, assert_same
 
 import dummy_snake
 
@@ -118,3 +118,13 @@ def test_a_change_that_ctrl_c_cut_short_is_not_made_later(own_server, closed_lat
         threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
         remote.set_curriculum(levels=(5, 1))
     assert_same([remote.reset(), play(remote)], [local.reset(), play(local)])
+
+
+def test_a_stored_snapshot_of_format_2_opens_with_its_curricula(make_vec):
+    restored, original = make_vec(3, size=6), make_vec(3, size=6)
+    original.reset(seed=0)
+    original.set_curriculum(levels=(100, 3), apples=30, indices=[0])
+    original.set_curriculum(apples=[(2, 2), (1, 3)], indices=[1])
+    play(original)
+    restored.restore((ROOT / "tests/data/format-2.snapshot").read_bytes())
+    assert_same(play(restored), play(original))

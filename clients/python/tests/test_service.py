@@ -97,9 +97,9 @@ def test_metrics_count_what_clients_do():
     }
     assert {name: values.get(name) for name in expected} == expected
     assert float(values["memory_bytes"]) > 0
-    for name in values:
-        assert f"`dummy_snake_{re.sub(r'_max$|{.*', '', name)}`" in PAGE
-        assert f"# HELP dummy_snake_{re.sub(r'{.*', '', name)} " in page
+    for name in {re.sub(r"(_bucket|_sum|_count)?({.*)?$", "", name) for name in values}:
+        assert f"`dummy_snake_{name.removesuffix('_max')}`" in PAGE
+        assert f"# HELP dummy_snake_{name} " in page
 
 
 def test_the_unit_names_its_credentials_as_every_systemd_with_them_understands():

@@ -184,7 +184,10 @@ def test_a_program_for_a_gpu_takes_the_way_through_the_host(monkeypatch):
     traced = jax.jit(env.step).trace(state, 0)
     for platform, is_direct in ("cpu", True), ("cuda", False), ("tpu", False):
         program = traced.lower(lowering_platforms=(platform,)).as_text()
-        assert ("dummy_snake_step" in program, "dense<123>" in program) == (is_direct, not is_direct)
+        assert ("dummy_snake_step" in program, "dense<123>" in program) == (
+            is_direct,
+            not is_direct,
+        )
 
 
 @pytest.mark.parametrize("action", [-1, 3, 256, 2**31 - 1])

@@ -31,13 +31,13 @@ def test_a_model_answers_tasks_and_the_command_grades_them_alike(kind, tmp_path)
 
 
 def test_grpo_takes_steps_with_our_rewards(tmp_path):
-    printed = run("grpo.py", "--steps", "2", "--replies", "4", "--tokens", "16", cwd=tmp_path)
+    printed = run("grpo.py", "--steps", "3", "--replies", "8", "--tokens", "16", cwd=tmp_path)
     logs = [
         ast.literal_eval(line[line.index("{") :])
         for line in printed.splitlines()
         if "rewards/" in line
     ]
-    assert len(logs) == 2
+    assert len(logs) == 3
     for log in logs:
         assert 0 <= float(log["rewards/reward/mean"]) <= float(log["rewards/progress/mean"]) <= 1
     assert any(float(log["grad_norm"]) > 0 for log in logs)
