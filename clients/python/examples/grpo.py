@@ -22,7 +22,7 @@ EXAMPLES = [
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--size", type=int, default=3)
+    parser.add_argument("--size", type=int, default=2, help="the smallest board suits this model")
     parser.add_argument("--apples", type=int, default=1)
     parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--replies", type=int, default=8, help="how many are compared in a step")
@@ -44,6 +44,7 @@ def main() -> None:
         reward_weights=[1.0, 0.5],
         use_cpu=not has_gpu,
         bf16=has_gpu,
+        gradient_checkpointing=has_gpu,
         logging_steps=1,
         save_strategy="no",
         report_to="none",

@@ -31,7 +31,7 @@ def test_a_model_answers_tasks_and_the_command_grades_them_alike(kind, tmp_path)
 
 
 def test_grpo_takes_steps_with_our_rewards(tmp_path):
-    printed = run("grpo.py", "--steps", "3", "--replies", "8", "--tokens", "16", cwd=tmp_path)
+    printed = run("grpo.py", "--steps", "3", "--replies", "6", "--tokens", "16", cwd=tmp_path)
     logs = [
         ast.literal_eval(line[line.index("{") :])
         for line in printed.splitlines()
