@@ -34,8 +34,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let last = if question.kind() == Kind::Predict { "7" } else { "RD" };
         assert_eq!(grade_of(&format!("{reply}</think><answer>{last}</answer>")), grade_of(last));
 
-        if let Ok(json) = serde_json::from_str(&reply) {
-            question.grade(&replies_in(&Value::Json(json), question.kind()), || false).unwrap();
+        if let Ok(value) = serde_json::from_str(&reply).map(Value::Json)
+            && let Ok(replies) = replies_in(&value, question.kind())
+        {
+            question.grade(&replies, || false).unwrap();
         }
     }
 });

@@ -23,8 +23,9 @@ pub struct Round {
 enum Envs {
     /// Only those that count take a step.
     Here(Vec<Env>),
-    /// With next-step autoreset, and arrays that nobody reads.
-    Pool(Box<dyn Pool>, Box<Batch>),
+    /// With next-step autoreset, and arrays that nobody reads. An env that has left plays on there,
+    /// so its last episode is kept if it is still to be shown.
+    Pool(Box<dyn Pool>, Box<Batch>, Vec<Option<Episode>>),
 }
 
 impl Round {
@@ -43,7 +44,7 @@ impl Round {
     ) -> Result<Self, Error> {
         spec.check_memory()?;
         let envs = match pool {
-            Some(pool) => Envs::Pool(pool, Batch::new(&spec).into()),
+            Some(pool) => Envs::Pool(pool, Batch::new(&spec).into(), vec![None; spec.num_envs]),
             None => Envs::Here(
                 (0..spec.num_envs).map(|_| Env::new(&spec.config, spec.margin(true), 0)).collect(),
             ),
@@ -111,7 +112,7 @@ impl Round {
                     ended.extend(env.episode().has_ended().then_some(row));
                 }
             }
-            Envs::Pool(pool, batch) => {
+            Envs::Pool(pool, batch, _) => {
                 let mut all = vec![0; self.spec.num_envs];
                 (0..)
                     .zip(&self.playing)
@@ -156,8 +157,13 @@ impl Round {
             }
         }
         self.plan.episodes.start += taking.len() as u64;
-        if let (Envs::Pool(pool, batch), false) = (&mut self.envs, starts.is_empty()) {
+        if let (Envs::Pool(pool, batch, _), false) = (&mut self.envs, starts.is_empty()) {
             pool.reset(&Reset { seed: None, starts }, batch.rows())?;
+        }
+        if let (Envs::Pool(pool, _, left), true) = (&mut self.envs, self.has_fixed_batch) {
+            for env in leaving.iter().map(|&row| self.playing[row].0) {
+                left[env] = Some(pool.episode(env)?.clone());
+            }
         }
         if !leaving.is_empty() {
             let (mut rows, mut leaving) = (0.., leaving.iter().copied().peekable());
@@ -179,7 +185,7 @@ impl Envs {
     fn episode(&self, env: usize) -> Result<&Episode, Error> {
         match self {
             Self::Here(envs) => Ok(envs[env].episode()),
-            Self::Pool(pool, _) => pool.episode(env),
+            Self::Pool(pool, _, left) => left[env].as_ref().map_or_else(|| pool.episode(env), Ok),
         }
     }
 }

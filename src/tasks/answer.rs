@@ -10,6 +10,10 @@ use crate::script::{self, Script, excerpt};
 pub const REPLY_MAX_BYTES: usize = 1 << 20;
 
 const THINKING_TAGS: [&str; 2] = ["think", "thinking"];
+/// What stands between the tags where a reply only speaks of them.
+const PLACEHOLDERS: [&str; 4] = ["", "and", "...", "…"];
+/// How a remark on an answer ends, as in "(11 moves)".
+const ASIDES: [&str; 6] = ["moves", "steps", "wall", "body", "tail", "itself"];
 const BOX: &str = "\\boxed";
 /// LaTeX's commands that stand for an arrow or a sign. All in `STYLES` only change the look.
 const SYMBOLS: [(&str, &str); 10] = [
@@ -45,28 +49,34 @@ impl Answer {
         if reply.len() > REPLY_MAX_BYTES {
             return Self::Unreadable(format!("The reply is longer than {REPLY_MAX_BYTES} bytes."));
         }
-        let parse = |text: &str| match kind {
+        let exactly = |text: &str| match kind {
             Kind::Predict => second(&without_latex(text)),
             Kind::Plan | Kind::Play => moves(&without_latex(text), heading),
         };
+        let parse = |text: &str| {
+            exactly(text).or_else(|problem| {
+                let bare = without_afterword(text);
+                stated(bare, kind)
+                    .into_iter()
+                    .chain([bare])
+                    .find_map(|text| exactly(text).ok())
+                    .ok_or(problem)
+            })
+        };
         let text = outside_thinking(reply);
-        let mut marked = marked_answers(&text);
         // A stop string or a token limit takes the closing tag, but so does a mere mention of the tag.
-        let unclosed = std::iter::from_fn(|| marked.next_if(|mark| !mark.is_closed))
-            .find_map(|last| parse(last.text).ok());
-        let read = match (unclosed, marked.next()) {
-            (Some(answer), _) => Ok(answer),
-            (None, Some(last)) => parse(last.text)
-                .map_err(|problem| format!("The last answer cannot be read: {problem}.")),
-            (None, None) => {
-                // The prompt may have ended with the opening tag.
-                let end = tags(&text).find(|tag| tag.is_named("answer")).filter(|tag| tag.closes);
-                let end = end.filter(|tag| text[tag.end..].trim().is_empty());
-                let bare = &text[..end.map_or(text.len(), |tag| tag.start)];
-                parse(bare)
-                    .or_else(|problem| stated(bare, kind).map_or(Err(problem), parse))
-                    .map_err(|_| "The reply has no answer between <answer> and </answer>.".into())
+        let is_answer = |mark: &Marked| match mark.is_closed {
+            true => !PLACEHOLDERS.contains(&mark.text.trim()),
+            false => {
+                let first_word = mark.text.split_whitespace().next().unwrap_or_default();
+                parse(first_word).is_ok() || parse(mark.text).is_ok()
             }
+        };
+        let read = match marked_answers(&text).find(is_answer) {
+            Some(last) => parse(last.text)
+                .map_err(|problem| format!("The last answer cannot be read: {problem}.")),
+            None => parse(&text)
+                .map_err(|_| "The reply has no answer between <answer> and </answer>.".into()),
         };
         read.unwrap_or_else(Self::Unreadable)
     }
@@ -104,12 +114,23 @@ fn second(text: &str) -> Result<Answer, String> {
     })
 }
 
+/// Drops a final remark in brackets, and the closing tag or the special token that ends a reply.
+fn without_afterword(text: &str) -> &str {
+    let is_last = |&at: &usize| !text[at..].trim_end().contains(char::is_whitespace);
+    let end = ["</", "<|"].iter().filter_map(|mark| text.find(mark)).min().filter(is_last);
+    let text = text[..end.unwrap_or(text.len())].trim_end().trim_end_matches(['.', '!']);
+    let remark = text.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
+    // In `R (then D)` and `15 (or 16)`, the brackets are a part of the answer.
+    let is_aside = |inside: &str| ASIDES.iter().any(|word| inside.ends_with(word));
+    remark.filter(|(_, inside)| is_aside(inside)).map_or(text, |(before, _)| before)
+}
+
 /// What follows the lead-in of a single sentence that does nothing but state the answer, such as
 /// "The answer is 12." or "Moves: RRD".
 fn stated(text: &str, kind: Kind) -> Option<&str> {
     const LEAD_IN_WORDS_MAX: usize = 12;
-    const DOUBTS: [&str; 9] =
-        ["no", "not", "never", "cannot", "or", "if", "unless", "before", "wrong"];
+    const DOUBTS: [&str; 10] =
+        ["safe", "no", "not", "never", "cannot", "or", "if", "unless", "before", "wrong"];
     let (subjects, links): (&[_], &[_]) = match kind {
         Kind::Predict => (&["answer", "second", "crash", "crashes", "ends"], &["is", "in", "at"]),
         _ => (&["answer", "move", "moves", "plan", "path", "solution"], &["is", "are"]),
@@ -118,7 +139,9 @@ fn stated(text: &str, kind: Kind) -> Option<&str> {
         |words: &[&str], word: &str| words.iter().any(|one| one.eq_ignore_ascii_case(word));
     let (mut rest, mut has_subject, mut answer) = (text.trim_start(), false, None);
     for _ in 0..LEAD_IN_WORDS_MAX {
-        let Some((word, after)) = rest.split_once(char::is_whitespace) else { break };
+        let Some(end) = rest.find(|next: char| next.is_whitespace() || next == ':') else { break };
+        let after = rest[end..].trim_start_matches([':', '*']);
+        let word = &rest[..rest.len() - after.len()];
         let plain = word.trim_matches(['*', '#', ':']);
         if !plain.bytes().all(|byte| byte.is_ascii_alphabetic()) || is_among(&DOUBTS, plain) {
             break;
@@ -178,7 +201,7 @@ struct Marked<'a> {
 }
 
 /// What each `<answer>` and `\boxed{` holds, from the last back. Each ends where the next begins.
-fn marked_answers(text: &str) -> std::iter::Peekable<impl Iterator<Item = Marked<'_>>> {
+fn marked_answers(text: &str) -> impl Iterator<Item = Marked<'_>> {
     let mut opening =
         tags(text).filter(|tag| tag.is_named("answer") && !tag.closes).rev().peekable();
     let (mut boxes, mut end) = (text.rmatch_indices(BOX).map(|(at, _)| at).peekable(), text.len());
@@ -193,7 +216,7 @@ fn marked_answers(text: &str) -> std::iter::Peekable<impl Iterator<Item = Marked
         };
         Some(Marked { text: closed.unwrap_or(rest), is_closed: closed.is_some() })
     };
-    std::iter::from_fn(next).peekable()
+    std::iter::from_fn(next)
 }
 
 fn in_braces(text: &str) -> Option<&str> {

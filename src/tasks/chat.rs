@@ -6,57 +6,95 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::Kind;
+use crate::env::Error;
 use crate::scoring::input::Value;
+use crate::script::excerpt;
 
+/// What libraries call the model. Some have it as a message's `role`, and some as its `type`.
+const MODEL_NAMES: [&str; 4] = ["assistant", "model", "ai", "message"];
+const TEXT_TYPES: [&str; 2] = ["text", "output_text"];
+
+/// A message, or a part of a message's content.
 #[derive(Deserialize)]
-struct Message<'a> {
+struct Item<'a> {
     role: Option<String>,
+    r#type: Option<String>,
     #[serde(borrow)]
     content: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-struct Part<'a> {
-    r#type: Option<String>,
     #[serde(borrow)]
     text: Option<&'a RawValue>,
 }
 
-/// The model's replies in a value: text, a chat message, or a list of messages. For `play`, it may
-/// also be a list of texts, one a turn. Any other list is read as moves.
-pub fn replies_in<'a>(value: &'a Value, kind: Kind) -> Vec<Cow<'a, str>> {
+/// The model's replies in a value: text, a chat message, or a list of messages or of one message's
+/// parts. A list of texts has one a turn for `play`, and is otherwise a list of moves.
+///
+/// # Errors
+/// [`Error::Invalid`] for a list or an object of any other shape. Text is never an error.
+pub fn replies_in<'a>(value: &'a Value, kind: Kind) -> Result<Vec<Cow<'a, str>>, Error> {
     let json = match value {
-        _ if value.is_absent() => return vec!["".into()],
         Value::Json(json) if json.get().starts_with(['[', '{']) => json,
-        _ => return vec![value.text()],
+        _ => return Ok(vec![plain_text(value)]),
     };
-    let items: Vec<&RawValue> = if json.get().starts_with('[') {
-        serde_json::from_str(json.get()).unwrap_or_default()
-    } else {
-        vec![json]
-    };
-    let message = |item: &&'a RawValue| {
-        item.get().starts_with('{').then(|| serde_json::from_str::<Message>(item.get()).ok())?
-    };
-    let is_chat =
-        |all: &Vec<Message>| all.iter().all(|one| one.role.is_some() || one.content.is_some());
-    match items.iter().map(message).collect::<Option<Vec<_>>>().filter(is_chat) {
-        Some(messages) => (messages.into_iter())
-            .filter(|message| message.role.as_deref().is_none_or(|role| role == "assistant"))
-            .map(|message| message.content.map(text_of).unwrap_or_default().into())
-            .collect(),
-        None if kind == Kind::Play => items.into_iter().map(|item| text_of(item).into()).collect(),
-        None => vec![value.text()],
+    let (mut replies, mut parts) = (Vec::new(), String::new());
+    for json in items_of(json) {
+        let is_plain = !json.get().starts_with(['[', '{']);
+        match (is_plain, kind) {
+            (true, Kind::Play) => replies.push(plain_text(&Value::Json(json)).into_owned().into()),
+            (true, _) => parts.extend([&*plain_text(&Value::Json(json)), "\n"]),
+            (false, _) => match Item::read(json)? {
+                part if part.role.is_none() && part.content.is_none() => parts += &part.text(),
+                message if message.is_the_models() => replies.push(message.content()?.into()),
+                _ => {}
+            },
+        }
+    }
+    replies.extend((!parts.is_empty()).then(|| parts.into()));
+    Ok(replies)
+}
+
+impl<'a> Item<'a> {
+    fn read(json: &'a RawValue) -> Result<Self, Error> {
+        let item =
+            json.get().starts_with('{').then(|| serde_json::from_str::<Self>(json.get()).ok());
+        let is_known = |it: &Self| {
+            it.role.is_some() || it.r#type.is_some() || it.content.or(it.text).is_some()
+        };
+        item.flatten().filter(is_known).ok_or_else(|| {
+            let found = excerpt(json.get().as_bytes());
+            Error::Invalid(format!("a reply must be text or chat messages, not `{found}`"))
+        })
+    }
+
+    fn is_the_models(&self) -> bool {
+        let speaker = self.role.as_ref().or(self.r#type.as_ref());
+        speaker.is_none_or(|name| MODEL_NAMES.iter().any(|model| model.eq_ignore_ascii_case(name)))
+    }
+
+    /// Of a part. Thinking and calls of tools have none.
+    fn text(&self) -> String {
+        let is_text = self.r#type.as_deref().is_none_or(|kind| TEXT_TYPES.contains(&kind));
+        self.text
+            .filter(|_| is_text)
+            .map(|text| Value::Json(text).text().into())
+            .unwrap_or_default()
+    }
+
+    /// Of a message, which has a string or a list of parts.
+    fn content(&self) -> Result<String, Error> {
+        let text = |json: &RawValue| match json.get().starts_with(['[', '{']) {
+            true => Item::read(json).map(|part| part.text()),
+            false => Ok(plain_text(&Value::Json(json)).into()),
+        };
+        self.content.into_iter().flat_map(items_of).map(text).collect()
     }
 }
 
-/// Content is a string, or a list of parts of which only text counts.
-fn text_of(content: &RawValue) -> String {
-    let list = Some(content.get()).filter(|json| json.starts_with('['));
-    let Some(Ok(parts)) = list.map(serde_json::from_str::<Vec<Part>>) else {
-        return Value::Json(content).text().into();
-    };
-    let texts =
-        parts.into_iter().filter(|part| part.r#type.as_deref().is_none_or(|it| it == "text"));
-    texts.filter_map(|part| Some(Value::Json(part.text?).text().into_owned())).collect()
+/// The elements of a list, or else the value itself.
+fn items_of(json: &RawValue) -> Vec<&RawValue> {
+    let elements = json.get().starts_with('[').then(|| serde_json::from_str(json.get()).ok());
+    elements.flatten().unwrap_or_else(|| vec![json])
+}
+
+fn plain_text<'a>(value: &'a Value) -> Cow<'a, str> {
+    if value.is_absent() { "".into() } else { value.text() }
 }

@@ -57,7 +57,9 @@ impl Question {
                 let settings =
                     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
                         .map_err(|error| {
-                            Error::Invalid(printable(&format!("settings: {error}")))
+                            Error::Invalid(printable(&format!(
+                                "settings must be the task's, as JSON: {error}"
+                            )))
                         })?;
                 let spec = TaskSpec::new(Kind::Play, &settings, fields.max_turns)?;
                 Subject::Level { spec, level: needed("level", level)?, shortest: None }
@@ -104,7 +106,16 @@ impl Question {
             let grade = attempt.answer(answer, &mut env);
             reward += grade.reward;
             if reply.is_none() || attempt.turns_left() == 0 {
-                return Ok(Grade { reward, ..grade });
+                let is_disproved = grade.progress == 1.0
+                    && shortest.is_some_and(|steps| env.episode().board.time() < steps.into());
+                let unsolved =
+                    || Self(Subject::Level { spec: spec.clone(), level, shortest: None });
+                let interrupted: &mut dyn FnMut() -> bool = &mut interrupted;
+                return if is_disproved {
+                    unsolved().grade(replies, interrupted)
+                } else {
+                    Ok(Grade { reward, ..grade })
+                };
             }
         }
     }

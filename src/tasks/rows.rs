@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::{Fields, Grade, Question, replies_in};
+use super::{Fields, Grade, Kind, Question, replies_in};
+use crate::env::Error;
 use crate::run::{Fingerprint, fingerprint};
 use crate::scoring::Scorer;
 use crate::scoring::input::{Item, Origin, REPLY, RowReader, Value};
@@ -72,10 +73,24 @@ impl<'a> Row<'a> {
             max_turns: integer("max_turns")?,
         };
         let reply = self.get(REPLY)?.ok_or("the row has no `reply`")?;
-        let grade = Question::read(&fields)
-            .and_then(|question| question.grade(&replies_in(reply, question.kind()), || false));
+        let grade = Question::read(&fields).and_then(|question| grade_field(&question, reply));
         Ok((grade.map_err(|error| error.to_string())?, fingerprint(fields)))
     }
+}
+
+/// A table has no lists, so a cell may hold one as JSON.
+fn grade_field(question: &Question, reply: &Value) -> Result<Grade, Error> {
+    let cell = if let Value::Cell(text) = reply { text.trim() } else { "" };
+    let is_turns = question.kind() == Kind::Play && cell.starts_with("['") && cell.contains('<');
+    if is_turns || cell.starts_with("[{'") {
+        return Err(Error::Invalid(
+            "`reply` is a list as Python prints it; write it with json.dumps".into(),
+        ));
+    }
+    let list =
+        cell.starts_with('[').then(|| serde_json::from_str(cell).ok()).flatten().map(Value::Json);
+    let listed = list.as_ref().and_then(|list| replies_in(list, question.kind()).ok());
+    question.grade(&listed.map_or_else(|| replies_in(reply, question.kind()), Ok)?, || false)
 }
 
 impl Serialize for Graded<'_> {

@@ -2,7 +2,7 @@
 
 use dummy_snake::env::{Finals, InfoColumn, Pool, PoolSpec};
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
-use pyo3::intern;
+use pyo3::{ffi, intern};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
@@ -108,24 +108,33 @@ fn rounded(number: f64) -> f64 {
 }
 
 /// Wrappers write to the dict of any env, so each needs its own. Making them all takes longer than
-/// the step, so those of the last two steps are used again if nobody else holds them.
+/// the step, so the lists of the last two steps are used again, with each dict that nobody else holds.
 #[derive(Default)]
-struct InfoLists([Vec<Py<PyDict>>; 2]);
+struct InfoLists([Option<Py<PyList>>; 2]);
 
 impl InfoLists {
     /// A list of empty dicts.
     fn take<'py>(&mut self, py: Python<'py>, count: usize) -> PyResult<Bound<'py, PyList>> {
         self.0.swap(0, 1);
-        let dicts = &mut self.0[0];
-        dicts.resize_with(count, || PyDict::new(py).unbind());
-        for dict in &mut *dicts {
-            // SAFETY: the dict is alive, and we hold the GIL, which this module declares that it needs.
-            if unsafe { pyo3::ffi::Py_REFCNT(dict.as_ptr()) } > 1 {
-                *dict = PyDict::new(py).unbind();
-            } else if !dict.bind(py).is_empty() {
-                dict.bind(py).clear();
+        let kept = self.0[0].take().map(|list| list.into_bound(py));
+        let list = match kept.filter(|list| has_one_owner(list.as_any()) && list.len() == count) {
+            Some(list) => list,
+            None => PyList::new(py, (0..count).map(|_| PyDict::new(py)))?,
+        };
+        for index in 0..count {
+            // SAFETY: only we can reach the list, so it keeps the item alive until we replace that.
+            let item = unsafe { Borrowed::from_ptr_or_err(py, ffi::PyList_GetItem(list.as_ptr(), index as isize)) }?;
+            match item.cast_exact::<PyDict>() {
+                Ok(dict) if has_one_owner(&item) && dict.is_empty() => {}
+                _ => list.set_item(index, PyDict::new(py))?,
             }
         }
-        PyList::new(py, &*dicts)
+        self.0[0] = Some(list.clone().unbind());
+        Ok(list)
     }
+}
+
+fn has_one_owner(object: &Bound<PyAny>) -> bool {
+    // SAFETY: the object is alive, and we hold the GIL, which this module declares that it needs.
+    unsafe { ffi::Py_REFCNT(object.as_ptr()) == 1 }
 }

@@ -82,7 +82,7 @@ pub fn grade<'py>(
     };
     let grade = detached(reply.py(), || {
         let question = Question::read(&fields)?;
-        question.grade(&replies_in(&value, question.kind()), interrupted)
+        question.grade(&replies_in(&value, question.kind())?, interrupted)
     })?;
     Ok(pythonize::pythonize(reply.py(), &grade)?)
 }

@@ -160,6 +160,9 @@ def test_openenvs_tool_client_plays_and_cannot_trade_a_trainers_task(server):
         assert client.call_tool("answer", message="RRDDL")["reward"] == 1
         assert client.call_tool("look")["reward"] is None
 
+        with pytest.raises(RuntimeError, match="sets the rewards"):
+            client.call_tool("new_task", rewards={"apple": 1000})
+
         prompt = client.reset(task="predict", level=1).observation.prompt
         assert client.call_tool("look")["observation"]["prompt"] == prompt
         with pytest.raises(RuntimeError, match="from its trainer"):

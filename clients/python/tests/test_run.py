@@ -214,3 +214,15 @@ def test_bad_input_is_named_and_makes_no_file(tmp_path, monkeypatch, options, wo
     with pytest.raises((ValueError, TypeError, FileNotFoundError), match=words):
         dummy_snake.run(**{"agent": "random", "out": "rows.csv", **options})
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("fixed_batch", [False, True])
+def test_a_policy_that_looks_across_its_batch_plays_alike_on_a_server(server, fixed_batch):
+    def policy(observations, info):
+        wanted, masks = int(observations.sum()) % 3, info["action_mask"]
+        return np.where(masks[:, wanted], wanted, masks.argmax(axis=1))
+
+    options = {"seed": 0, "size": 6, "num_envs": 8, "fixed_batch": fixed_batch}
+    assert outcome(policy, 100, **options) == outcome(
+        policy, 100, address=server.address, **options
+    )

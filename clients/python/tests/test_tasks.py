@@ -65,6 +65,15 @@ def test_a_shortest_plan_earns_1_a_longer_one_less_and_a_cut_one_0(settings):
         "<answer>RRDDL",
         "<answer>RRDDL<answer>",
         "RRDDL</answer>",
+        "<answer>RRDDL</answer",
+        "<answer>RRDDL<|im_end|>",
+        "<answer>Moves: RRDDL (5 moves)</answer>",
+        "<answer>RRDDL</answer> (between <answer> and </answer>, as asked)",
+        "Answer:RRDDL!",
+        ["<answer>\nRRDDL\n</answer>"],
+        [{"type": "thinking", "thinking": "U"}, {"type": "text", "text": "RRD\nDL"}],
+        {"role": "Model", "content": [{"type": "output_text", "text": "RRDDL"}], "p": float("nan")},
+        [SimpleNamespace(type="ai", content="RRDDL"), SimpleNamespace(type="human", content="U")],
         "**Answer:** RRDDL",
         "The shortest list of moves is:\n\nR, R, D, D, L.",
         "$$\\boxed{\\text{R, R, D, D, L}}$$",
@@ -96,6 +105,9 @@ def test_a_clear_answer_is_graded_as_one(reply):
         (float("nan"), "unreadable"),
         ([], "unreadable"),
         ("I would go right, right, down, down and left", "unreadable"),
+        ("<answer>RRDDL</answer> No: <answer>RRD because", "unreadable"),
+        ("<answer>RRDDL (or RRDLD)</answer>", "unreadable"),
+        ([{"type": "thinking", "thinking": "<answer>RRDDL</answer>"}], "unreadable"),
         ("That is right.", "unreadable"),
         ("The answer is not RRDDL", "unreadable"),
         ("The answer is RRDDL, I think", "unreadable"),
@@ -125,6 +137,28 @@ def test_any_reply_gets_a_verdict_and_a_long_one_is_still_read(filler):
     assert tasks.grade(PLAN, junk).reward == tasks.grade(PREDICT, junk).reward == 0
     assert tasks.grade(PLAN, junk + ending).reward == 1
     assert "longer than 1048576 bytes" in tasks.grade(PLAN, 2 * junk).feedback
+
+
+def test_a_value_that_is_no_chat_is_not_searched_for_tags():
+    with pytest.raises(ValueError, match="text or chat messages"):
+        tasks.grade(PLAN, {"choices": [{"message": {"content": "<answer>RRDDL</answer>"}}]})
+
+
+def test_a_stored_optimum_that_a_plan_beats_is_found_again():
+    task = tasks.make("plan", [0], size=6, apples=4)[0] | {"shortest": 30}
+    assert tasks.grade(task, "RRRDDDLDRRRDL").reward == 11 / 13
+
+
+def test_a_cell_may_hold_the_turns_of_a_game_as_json(tmp_path):
+    task = tasks.make("play", [0], board=PLAN["board"])[0]
+    turns = ["<answer>RR</answer>", "<answer>DDL</answer>"]
+    rows = [
+        {**task, "settings": json.dumps(task["settings"]), "reply": cell}
+        for cell in (json.dumps(turns), str(turns))
+    ]
+    pd.DataFrame(rows).to_csv(tmp_path / "rows.csv", index=False)
+    done = subprocess.run([COMMAND, "grade", tmp_path / "rows.csv"], capture_output=True, text=True)
+    assert (done.stdout, "json.dumps" in done.stderr) == ("2 correct\nerror\n", True)
 
 
 def test_a_board_that_was_edited_is_solved_again():

@@ -55,14 +55,19 @@ def make(
 
 
 def grade(task: Mapping[str, Any], reply: Reply) -> Grade:
-    """Grade a reply to a task of `make`. Any reply gets a verdict, and only a bad task raises.
+    """Grade a reply to a task of `make`. Whatever a model says gets a verdict.
 
     For `play`, give all replies so far. The reward is then the sum over their turns.
     """
+    if isinstance(task, str):
+        raise TypeError("grade takes the whole task, and not only its prompt")
     fields = tuple(map(_stored, map(task.get, _FIELDS)))
     if isinstance(reply, str):
         return Grade(native.grade(fields, reply, False))
-    return Grade(native.grade(fields, _to_json(None if is_missing(reply) else reply), True))
+    text = _to_json(None if is_missing(reply) else reply)
+    if "NaN" in text or "Infinity" in text:
+        text = _to_json(json.loads(text, parse_constant=lambda _: None))
+    return Grade(native.grade(fields, text, True))
 
 
 def reward(completions: Sequence[Reply], **columns: Any) -> list[float]:
@@ -102,7 +107,7 @@ def _jsonable(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if hasattr(value, "content"):
-        return {"role": getattr(value, "role", None), "content": value.content}
+        return {name: getattr(value, name, None) for name in ("role", "type", "content")}
     converted = plain(value)
     return getattr(value, "__dict__", str(value)) if converted is value else converted
 

@@ -56,7 +56,7 @@ impl Action {
         action.finish(FORM)?;
         let message =
             Value::Json(message.ok_or_else(|| Error::Invalid(format!("expected {FORM}")))?);
-        Ok(replies_in(&message, Kind::Plan).pop().unwrap_or_default().into())
+        Ok(replies_in(&message, Kind::Plan)?.pop().unwrap_or_default().into())
     }
 }
 

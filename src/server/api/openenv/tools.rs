@@ -41,8 +41,11 @@ pub fn list(schema_key: &str) -> Value {
 
 impl Tool {
     pub fn read(name: &str, arguments: Option<Object>) -> Result<Self, Error> {
-        let arguments = arguments.unwrap_or_default();
+        let mut arguments = arguments.unwrap_or_default();
         match name {
+            "new_task" if arguments.take_raw("rewards").is_some() => {
+                Err(Error::Invalid("only a trainer's reset sets the rewards".into()))
+            }
             "new_task" => Ok(Self::NewTask(ResetRequest::read(arguments)?.into())),
             "look" => arguments.finish("no arguments").map(|()| Self::Look),
             "answer" => Action::reply(arguments).map(Self::Answer),
