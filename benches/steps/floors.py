@@ -125,7 +125,10 @@ def parse_options() -> argparse.Namespace:
         metavar="NAME=VALUE,...",
         help="time only this, as in envs=16,observation=planes; may be repeated",
     )
-    return parser.parse_args()
+    options = parser.parse_args()
+    if unknown := set(options.interfaces) - set(INTERFACES):
+        parser.error(f"no such interface: {' '.join(unknown)}")
+    return options
 
 
 def parse_case(text: str) -> Case:

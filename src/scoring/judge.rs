@@ -7,6 +7,7 @@ use super::{Entry, Scorer, Verdict};
 use crate::agents::solver::{self, Solution};
 use crate::env::Error;
 use crate::game::Layout;
+use crate::platform::priority::at_this_priority;
 
 /// Who plays games and solves boards: this process, or a server.
 pub trait Judge: Sync {
@@ -46,7 +47,7 @@ impl<F: Fn() -> bool + Sync> Judge for LocalJudge<F> {
         };
         thread::scope(|scope| {
             for _ in 1..self.threads.min(boards.len()) {
-                scope.spawn(work);
+                scope.spawn(at_this_priority(work));
             }
             work();
         });

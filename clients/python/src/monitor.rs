@@ -2,9 +2,9 @@
 
 use dummy_snake::env::{Finals, InfoColumn, Pool, PoolSpec};
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
-use pyo3::{ffi, intern};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
+use pyo3::{ffi, intern};
 
 use crate::array_pool::{Array, ArrayPool, UnsharedArray};
 use crate::arrays::{VectorArrays, observations_array};
@@ -123,7 +123,9 @@ impl InfoLists {
         };
         for index in 0..count {
             // SAFETY: only we can reach the list, so it keeps the item alive until we replace that.
-            let item = unsafe { Borrowed::from_ptr_or_err(py, ffi::PyList_GetItem(list.as_ptr(), index as isize)) }?;
+            let item = unsafe {
+                Borrowed::from_ptr_or_err(py, ffi::PyList_GetItem(list.as_ptr(), index as isize))
+            }?;
             match item.cast_exact::<PyDict>() {
                 Ok(dict) if has_one_owner(&item) && dict.is_empty() => {}
                 _ => list.set_item(index, PyDict::new(py))?,

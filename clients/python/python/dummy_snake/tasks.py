@@ -62,8 +62,10 @@ def grade(task: Mapping[str, Any], reply: Reply) -> Grade:
     if isinstance(task, str):
         raise TypeError("grade takes the whole task, and not only its prompt")
     fields = tuple(map(_stored, map(task.get, _FIELDS)))
-    if isinstance(reply, str):
-        return Grade(native.grade(fields, reply, False))
+    match reply:
+        # The second is what TRL passes, and JSON would double its time.
+        case str(text) | [{"role": "assistant", "content": str(text)}]:
+            return Grade(native.grade(fields, text, False))
     text = _to_json(None if is_missing(reply) else reply)
     if "NaN" in text or "Infinity" in text:
         text = _to_json(json.loads(text, parse_constant=lambda _: None))
