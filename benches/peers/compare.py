@@ -39,7 +39,7 @@ def parse_options() -> argparse.Namespace:
         help=f"any of {' '.join(ROWS)} (default: all)",
     )
     parser.add_argument("--seconds", type=float, default=0.5, help="a measurement (default: 0.5)")
-    parser.add_argument("--repeats", type=int, default=3, help="to take a median of (default: 3)")
+    parser.add_argument("--repeats", type=int, default=3, help="of each job (default: 3)")
     parser.add_argument(
         "--peer-python",
         type=interpreter,
@@ -96,8 +96,11 @@ def measure(job: Job, python: str, seconds: float, scratch: str) -> float:
             raise ChildError(f"{error}\n{log.read()}") from None
 
 
-def median_rates(pythons: Mapping[Job, str], seconds: float, repeats: int) -> dict[Job, float]:
-    """The median of each job. One that fails is reported and left out."""
+def typical_rates(pythons: Mapping[Job, str], seconds: float, repeats: int) -> dict[Job, float]:
+    """The median of each of our jobs, and the best of each peer's. One that fails is left out.
+
+    A peer's rate can halve from one process to the next, and its median would then flatter us.
+    """
     samples: dict[Job, list[float]] = {job: [] for job in pythons}
     with tempfile.TemporaryDirectory() as scratch:
         for repeat in range(repeats):
@@ -108,7 +111,11 @@ def median_rates(pythons: Mapping[Job, str], seconds: float, repeats: int) -> di
                 except ChildError as error:
                     print(f"{job.name} failed: {error}", file=sys.stderr)
                     del samples[job]
-    return {job: statistics.median(rates) for job, rates in samples.items()}
+    ours = {row.ours for row in ROWS.values()}
+    return {
+        job: statistics.median(rates) if job in ours else max(rates)
+        for job, rates in samples.items()
+    }
 
 
 def cpu_model() -> str:
@@ -154,10 +161,10 @@ def main() -> int:
         for package in dict.fromkeys(job.package for job in jobs)
     }
     pythons = {job: python for job in jobs if (python := homes[job.package])}
-    rates = median_rates(pythons, options.seconds, options.repeats)
+    rates = typical_rates(pythons, options.seconds, options.repeats)
 
     print(f"{cpu_model()}, {CORES} cores")
-    print(f"Real moves a second: the median of {options.repeats} x {options.seconds:g} s")
+    print(f"Real moves a second: {options.repeats} x {options.seconds:g} s, our median, their best")
     print_table(
         ["Row", "Work", "Ours", "Fastest peer", "Theirs", "Ratio", "Target", "Met"],
         [row_cells(name, rates) for name in names],

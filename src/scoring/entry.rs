@@ -91,8 +91,7 @@ fn playable(
 impl Entry<'_> {
     /// A rough measure of the memory that it takes, and of the time to score it.
     pub fn weight(&self) -> usize {
-        // The lists of a batch of tiny games must stay small, or each costs page faults.
-        64 + match self {
+        16 + match self {
             Self::Text(bytes) | Self::Actions(bytes) => bytes.len() / 4,
             Self::Read(Ok(Playable { start, script })) => {
                 let apples = match start {

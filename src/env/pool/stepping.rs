@@ -50,7 +50,6 @@ fn step_block<E: AsRef<Episode>, R: Recorder>(
     let mut ended = ended_among(block);
     let look_ahead = |index: usize| {
         if let Some(next_block) = next_block {
-            prefetch_env(&next_block[index]);
             prefetch(
                 &next_block[index].as_ref().board,
                 if R::OBSERVES { WINDOW_LINES } else { &[0] },
@@ -96,10 +95,7 @@ pub(crate) fn advance_envs(
         (block, episodes) = episodes.split_at_mut(episodes.len().min(BLOCK_ENVS));
         let running = others(ended_among(block), block.len());
         for index in set_bits(running) {
-            if let Some(upcoming) = episodes.get(index) {
-                prefetch_env(upcoming);
-                prefetch(&upcoming.board, WINDOW_LINES);
-            }
+            episodes.get(index).inspect(|upcoming| prefetch(&upcoming.board, WINDOW_LINES));
             let (board, row) = (&mut block[index].board, first_row + index);
             outcomes[row] = board.advance(spec.config.actions.steer(board.heading(), actions[row]));
         }
@@ -118,17 +114,6 @@ fn others(mask: u32, block_envs: usize) -> u32 {
 #[inline(always)]
 fn ended_among(block: &[impl AsRef<Episode>]) -> u32 {
     block.iter().rfold(0, |mask, env| mask << 1 | u32::from(env.as_ref().has_ended()))
-}
-
-/// Starts to load the env that lies one block after this one, so that its board's address is there in
-/// time. It saves a fifth of a step of 65,536 envs.
-#[inline(always)]
-fn prefetch_env<E>(env: &E) {
-    const LINE_BYTES: usize = 64;
-    let later = std::ptr::from_ref(env).wrapping_add(BLOCK_ENVS).cast::<u8>();
-    for offset in (0..size_of::<E>()).step_by(LINE_BYTES) {
-        processor::prefetch(later.wrapping_add(offset));
-    }
 }
 
 /// Starts to load the tiles around the head. It saves 5% of a step of 4,096 windows.

@@ -100,10 +100,8 @@ class Env:
 
     def step(self, state: State, action: Any) -> tuple[State, TimeStep]:
         """Turn as the action says, and move one cell. The old state stays valid."""
-        if not isinstance(state, State) or (state.data.shape, state.data.dtype) != (
-            (self._state_bytes,),
-            np.uint8,
-        ):
+        fits = isinstance(state, State) and state.data.shape == (self._state_bytes,)
+        if not fits or state.data.dtype != np.uint8:
             raise ValueError("step takes one state from this env's reset; use jax.vmap for a batch")
         return _jitted_call(self, False, state.data, _one_integer("action", action))  # type: ignore[no-any-return]
 
