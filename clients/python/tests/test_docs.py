@@ -122,7 +122,8 @@ def test_the_examples_of_a_help_run(command, reader):
     files = {"game.txt": game, "games.txt": 3 * game, "submissions/game.txt": game}
     files |= {"board.txt": "5 2 1 3 4 2", "script1.txt": "3 D", "script2.txt": "0"}
     files["answers.csv"] = "level,script\n0,RRDD\n"
-    files["rows.jsonl"] = 50 * '{"level": 0, "script": "3 D"}\n'
+    if command == "replay":
+        files["rows.jsonl"] = 50 * '{"level": 0, "script": "3 D"}\n'
     files["replies.jsonl"] = json.dumps({"kind": "plan", "board": "4 1 1 3", "reply": "RR"})
     for name, text in files.items():
         Path(name).write_text(text)

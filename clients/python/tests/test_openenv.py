@@ -6,7 +6,7 @@ import json
 import ssl
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import gymnasium as gym
@@ -48,7 +48,9 @@ def talking(server, path="/ws", scheme="ws", **options):
 
         def ask(message=None):
             if message is not None:
-                socket.send(message if isinstance(message, str) else json.dumps(message))
+                # A long message can be refused while it is still being sent.
+                with suppress(ConnectionClosed):
+                    socket.send(message if isinstance(message, str) else json.dumps(message))
             return json.loads(socket.recv(PATIENCE_SECS))
 
         yield ask
