@@ -173,3 +173,19 @@ def test_sigterm_while_a_gif_is_written_leaves_no_draft(tmp_path):
             process.terminate()
             process.wait(PATIENCE_SECS)
         assert os.listdir(tmp_path) in ([], ["game.gif"])
+
+
+def test_ctrl_c_in_a_finaliser_still_stops_a_run():
+    class Garbage:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    garbage = [Garbage()]
+
+    def policy(observations, _info):
+        garbage.clear()
+        return [0] * len(observations)
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        dummy_snake.run(policy, episodes=100, num_envs=2, seed=0)
+    assert caught.value.summary.episodes < 100

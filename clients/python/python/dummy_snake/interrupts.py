@@ -2,8 +2,10 @@
 
 import signal
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any
 
 # Ctrl-Break is the nearest that Windows has to SIGTERM.
@@ -46,9 +48,11 @@ class Interrupts:
             self._allowed = before
         self._deliver()
 
-    def _hear(self, number: int, _frame: object) -> None:
+    def _hear(self, number: int, frame: FrameType | None) -> None:
         self._heard.append(number)
-        self._deliver()
+        # Python drops what a finaliser raises, and the collector can run one at any time.
+        if all(caller.f_code.co_name != "__del__" for caller, _ in traceback.walk_stack(frame)):
+            self._deliver()
 
     def _deliver(self) -> None:
         while self._allowed and self._heard:
