@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::agents::TrackedPool;
 use crate::env::{Apples, Config, Env, Error, Pool, Settings, Step};
 use crate::game::{Layout, Outcome};
-use crate::script::{Notation, Score, Script, TURNS_MAX, TimedTurn};
+use crate::script::{MoveLog, Notation, Score, Script, TimedTurn};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Level {
@@ -96,12 +96,11 @@ pub fn episode_row(pool: &TrackedPool) -> Result<serde_json::Value, Error> {
         };
         let (mut env, mut turns) =
             (Env::at_level(&level.config, Some(level.number)), script.turns());
-        let mut actions = Vec::new();
+        let mut log = MoveLog::default();
         while level.advance(&mut env, &mut turns).is_some() {
-            actions
-                .extend((time <= TURNS_MAX as u64).then(|| env.episode().board.heading().letter()));
+            log.push(env.episode().board.heading());
         }
-        (env.episode().board.state() == episode.board.state()).then_some((level, actions))
+        (env.episode().board.state() == episode.board.state()).then_some((level, log.take()))
     };
     let problem = "a row has only settings and a level, and this episode was reset with apples";
     let (level, actions) = later
@@ -111,9 +110,17 @@ pub fn episode_row(pool: &TrackedPool) -> Result<serde_json::Value, Error> {
         .ok_or_else(|| Error::Invalid(problem.into()))?;
     let (script, moves) = match actions.is_empty() {
         true => (script.text(Notation::Turns), Notation::Turns),
-        false => (actions.into_iter().map(char::from).collect(), Notation::Absolute),
+        false => (actions, Notation::Absolute),
     };
-    Ok(
-        json!({"settings": level.config.json(), "level": level.number, "script": script, "moves": moves}),
-    )
+    Ok(row_of(&level.config, level.number, &script, moves))
+}
+
+/// An episode as a row that `score` and `replay` read.
+pub(crate) fn row_of(
+    config: &Config,
+    level: u64,
+    script: &str,
+    moves: Notation,
+) -> serde_json::Value {
+    json!({"settings": config.json(), "level": level, "script": script, "moves": moves})
 }

@@ -21,5 +21,7 @@ mod regret;
 pub use entry::{BATCH_WEIGHT, Entry, EntryError, Playable, Scorer, Start, Verdict};
 pub use job::{Job, Outcome};
 pub use judge::{Judge, LocalJudge};
+#[cfg(feature = "server")]
+pub(crate) use level::row_of;
 pub use level::{Level, episode_row};
 pub use regret::{Optima, Regret, Scored};

@@ -26,6 +26,7 @@ pub use error::{ParseError, Position};
 pub use lines::{Lines, parse_line, parse_scripts, script_lines};
 pub use moves::MoveLog;
 pub use parser::{Notation, parse_board, parse_boards, parse_game, parse_next_moves, parse_script};
+pub(crate) use quoting::without_place;
 pub use quoting::{excerpt, printable};
 pub use reader::{GameReader, Pause};
 pub(crate) use score::Referee;

@@ -21,3 +21,9 @@ pub fn printable(text: &str) -> String {
     }
     shown
 }
+
+/// A JSON error without its line and column, which mislead when only a part of a text was parsed.
+pub(crate) fn without_place(error: &impl ToString) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).into()
+}

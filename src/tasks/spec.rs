@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attempt::LocalEnv;
 use super::{Attempt, Fields, shortest_steps};
-use crate::env::{Actions, Apples, ApplesSetting, Config, Env, Error, Settings, within};
+use crate::env::{Actions, Apples, ApplesSetting, Config, Error, Settings, within};
 use crate::parallel;
 use crate::script::{Game, Script};
 
@@ -132,7 +132,7 @@ impl TaskSpec {
     pub fn task(&self, level: u64, interrupted: impl FnMut() -> bool) -> Result<Task, Error> {
         let env = LocalEnv::new(&self.config, level);
         let attempt = Attempt::new(self, &env);
-        let layout = (self.kind == Kind::Plan).then(|| Env::layout_at(&self.config, level));
+        let layout = attempt.unsolved_board(&env);
         let is_play = self.kind == Kind::Play;
         Ok(Task {
             id: self.id(level),

@@ -1,5 +1,7 @@
 //! Arguments in, and errors out.
 
+use std::sync::{Mutex, PoisonError};
+
 use dummy_snake::env::Error;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::exceptions::{
@@ -55,4 +57,9 @@ pub fn os_error(error: std::io::Error, path: &std::path::Path) -> PyErr {
     // On Windows the code is a `winerror`, the last argument, from which Python finds the `errno`.
     let code = error.raw_os_error();
     PyOSError::new_err((code, error.to_string(), path.as_os_str().to_owned(), code))
+}
+
+/// The value in a mutex that is there only to make its class `Sync`.
+pub fn unlocked<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
 }

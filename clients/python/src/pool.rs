@@ -1,4 +1,4 @@
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use dummy_snake::agents::TrackedPool;
 use dummy_snake::client::RemotePool;
@@ -13,7 +13,7 @@ use pyo3::pybacked::PyBackedBytes;
 use crate::array_pool::{Array, UnsharedArray};
 use crate::arrays::{BatchArrays, SingleArrays, SingleStep, VectorArrays, VectorStep};
 use crate::background::PoolSlot;
-use crate::convert::{argument, detached, exception, from_python};
+use crate::convert::{argument, detached, exception, from_python, unlocked};
 use crate::frames::Frames;
 use crate::interrupts::interrupted;
 use crate::target::{connect, target_of};
@@ -39,10 +39,6 @@ pub fn observation_box(spec: &PoolSpec) -> (f32, f32, Vec<usize>, &'static str) 
     let observation = &spec.config.observation;
     let (low, high) = observation.bounds();
     (low, high, observation.shape(spec.config.size).to_vec(), observation.dtype().name())
-}
-
-fn unlocked(slot: &mut Mutex<PoolSlot>) -> &mut PoolSlot {
-    slot.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl PyPool {

@@ -1,6 +1,6 @@
 //! One round of a run, as a policy sees it.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use dummy_snake::client::RemotePool;
 use dummy_snake::env::{Autoreset, Pool, PoolSpec, Workers};
@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use crate::array_pool::ArrayPool;
 use crate::arrays::VectorArrays;
-use crate::convert::{argument, detached, exception, from_python};
+use crate::convert::{argument, detached, exception, from_python, unlocked};
 use crate::interrupts::check_interrupts;
 use crate::records;
 use crate::run::PyRun;
@@ -32,10 +32,6 @@ struct Options {
     keep: Keep,
     num_envs: i64,
     fixed_batch: bool,
-}
-
-fn unlocked(round: &mut Mutex<Option<Round>>) -> &mut Option<Round> {
-    round.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[pymethods]

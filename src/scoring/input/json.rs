@@ -10,7 +10,7 @@ use super::Value;
 use super::field::{Field, check_extra};
 use super::pieces::{Boundary, Piece};
 use super::row::Row;
-use crate::script::{Position, excerpt, printable};
+use crate::script::{Position, excerpt, printable, without_place};
 
 /// Whether each extra name so far is allowed, since the rows of a file share their names.
 pub type CheckedNames = HashMap<String, Result<(), String>>;
@@ -49,12 +49,11 @@ pub fn fill<'a>(
     };
     let lines_before = text.split_inclusive(|&byte| byte == b'\n').take(error.line().max(1) - 1);
     let end = lines_before.map(<[u8]>::len).sum::<usize>() + error.column();
-    let (before, message) = (&text[..end.min(text.len())], error.to_string());
-    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    let (before, cause) = (&text[..end.min(text.len())], without_place(&error));
     let rest = &text[before.len().saturating_sub(1)..];
     let cause = match rest.starts_with(b"NaN") || rest.starts_with(b"Infinity") {
         true => "NaN and Infinity are not JSON, so write null",
-        false => cause,
+        false => &cause,
     };
     let near = excerpt(&before[before.len().saturating_sub(20)..]);
     let after = start.after(before);

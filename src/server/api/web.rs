@@ -13,14 +13,20 @@ use serde_json::value::RawValue;
 use tonic::body::Body;
 
 use crate::env::Error;
-use crate::script::excerpt;
-use crate::server::limits::{Need, RequestContext};
+use crate::script::{excerpt, without_place};
+use crate::server::limits::{Need, Peer, RequestContext};
 use crate::server::work;
 
 /// Room for a model's longest reply, even with every character escaped.
 pub const MESSAGE_MAX_BYTES: usize = 8 * crate::tasks::REPLY_MAX_BYTES;
 /// A refusal may quote its request.
 const DETAIL_MAX_CHARACTERS: usize = 1000;
+
+/// Notes a request that has been admitted, for its connection's lease and for the metrics.
+pub fn note_call(peer: &Peer, path: String) {
+    peer.note_activity();
+    metrics::counter!("dummy_snake_calls_total", "method" => path).increment(1);
+}
 
 /// A whole request. Its memory is reserved as it arrives.
 pub async fn read_body(mut body: Body, context: &mut RequestContext) -> Result<Bytes, Error> {
@@ -114,12 +120,6 @@ impl<'a> Object<'a> {
             |name: &String| format!("found `{}`, expected {expected}", excerpt(name.as_bytes()));
         self.0.keys().next().map_or(Ok(()), |name| Err(Error::Invalid(unknown(name))))
     }
-}
-
-/// The line and column within one member would mislead.
-fn without_place(error: &impl ToString) -> String {
-    let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).into()
 }
 
 /// A body that keeps its request's memory reserved until it has been written.

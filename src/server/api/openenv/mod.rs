@@ -58,9 +58,7 @@ pub async fn answer(
         return Ok(web::json(&json!({"status": "healthy"}), None));
     }
     access.admit(request.headers())?;
-    peer.note_activity();
-    let path = format!("/{}", <&str>::from(endpoint));
-    metrics::counter!("dummy_snake_calls_total", "method" => path).increment(1);
+    web::note_call(&peer, format!("/{}", <&str>::from(endpoint)));
     let context = new_context(peer)?;
     let value = match (request.method(), endpoint) {
         (&Method::GET, Endpoint::Metadata) => description::metadata(),

@@ -10,7 +10,7 @@ use super::pools::PoolRequest;
 use super::timeline::Timeline;
 use crate::env::{Apples, Config, Error, Rewards};
 use crate::replay::Recording;
-use crate::scoring::Level;
+use crate::scoring::{Level, row_of};
 use crate::script::{Notation, Script};
 use crate::server::api::web;
 use crate::server::limits::RequestContext;
@@ -69,10 +69,7 @@ fn replay(sample: &Sample, mut config: Config) -> Replayed {
     if sample.end.is_none_or(|end| end.moves > moves as u64) {
         config.max_episode_steps = moves as u64;
     }
-    let row = || {
-        let (settings, script) = (config.json(), timeline.moves());
-        json!({"settings": settings, "level": level, "script": script, "moves": Notation::Absolute})
-    };
+    let row = || row_of(&config, level, timeline.moves(), Notation::Absolute);
     let start = match config.apples {
         Apples::Count(apples) => Some(
             json!({"size": config.size, "apples": apples, "respawn": config.respawn, "level": level}),
