@@ -40,7 +40,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let mut accepted = SERVER.api.answer(request.body(Body::empty()).unwrap(), SERVER.api.peer()).await;
         let socket: WebSocket = accepted.extensions_mut().remove().unwrap();
         let (ours, theirs) = tokio::io::duplex(16 << 20);
-        let talking = SERVER.api.talk(socket, theirs, SERVER.api.peer(), pending::<()>());
+        let talking = socket.talk(theirs, SERVER.api.peer(), pending::<()>());
         for id in join(talking, play(ours, input)).await.1 {
             let close = format!(r#"{{"jsonrpc":"2.0","method":"openenv/session/close","params":{{"session_id":"{id}"}}}}"#);
             post("/mcp", close.as_bytes(), &mut Vec::new()).await;

@@ -1,7 +1,9 @@
 use std::io::{self, Write};
+use std::net::SocketAddr;
 
 use super::Failure;
 use super::telemetry::Telemetry;
+use crate::platform::process::prepare_process;
 use crate::platform::signals::stop_request;
 use crate::server::{self, Access, AccessFlags, Limits, Listener};
 use crate::wire::Address;
@@ -31,12 +33,12 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { listen, access, limits, telemetry }: Arguments) -> Result<(), Failure> {
-    server::prepare_process();
-    let (trusted_network, access) = (access.trusted_network, Access::load(&access)?);
+    prepare_process();
+    let (flags, access) = (&access, Access::load(&access)?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let shutdown = stop_request()?;
-        let _logging = telemetry.start(trusted_network).await?;
+        let _logging = telemetry.start(flags.trusted_network).await?;
         let listener = Listener::bind(&listen, access).await.map_err(|error| {
             let is_taken = error.kind() == io::ErrorKind::AddrInUse;
             let advice =
@@ -44,7 +46,7 @@ pub fn run(Arguments { listen, access, limits, telemetry }: Arguments) -> Result
             Failure::Message(format!("cannot listen on {listen}: {error}{advice}"))
         })?;
         writeln!(io::stdout(), "listening on {}", listener.address())?;
-        if let Some(url) = listener.page_url() {
+        if let Some(url) = page_url(listener.address(), flags) {
             // A parent may have read the first line and closed the pipe.
             writeln!(io::stdout(), "watch at {url}").ok();
         }
@@ -55,4 +57,15 @@ pub fn run(Arguments { listen, access, limits, telemetry }: Arguments) -> Result
     // Nothing is gained by waiting while expired pools are freed.
     runtime.shutdown_background();
     served
+}
+
+/// Where a browser on this machine finds the live page, if there is one and it is on TCP.
+fn page_url(address: &Address, flags: &AccessFlags) -> Option<String> {
+    let Address::Tcp(address) = address else { return None };
+    let bound: SocketAddr = address.parse().ok().filter(|_| flags.watch)?;
+    let scheme = if flags.tls_cert.is_some() { "https" } else { "http" };
+    Some(match bound.ip().is_unspecified() {
+        true => format!("{scheme}://localhost:{}/", bound.port()),
+        false => format!("{scheme}://{bound}/"),
+    })
 }

@@ -8,7 +8,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::Failure;
-use crate::server::MetricsPage;
+use crate::server::serve_metrics;
 
 /// Further lines are dropped, so that a reader of the log that stalls cannot stall the server.
 const QUEUED_LINES_MAX: usize = 4096;
@@ -48,10 +48,9 @@ impl Telemetry {
         tracing_subscriber::registry().with(lines).with(ours).try_init().ok();
 
         if let Some(address) = self.metrics_listen {
-            let page = MetricsPage::bind(address, trusted_network).await.map_err(|cause| {
+            serve_metrics(address, trusted_network).await.map_err(|cause| {
                 Failure::Message(format!("cannot serve metrics on {address}: {cause}"))
             })?;
-            tokio::spawn(page.serve());
         }
         Ok(guard)
     }

@@ -32,4 +32,6 @@ pub use reader::{GameReader, Pause};
 pub(crate) use score::Referee;
 pub use score::{Score, score};
 pub use text::{ReadError, TEXT_MAX_BYTES, decoded, read_decoded, read_text};
-pub use turns::{Game, Script, ScriptError, TURNS_MAX, TimedTurn, turn_of_letter, turn_of_word};
+pub use turns::{
+    Game, Script, ScriptError, TURN_BYTES, TURNS_MAX, TimedTurn, turn_of_letter, turn_of_word,
+};

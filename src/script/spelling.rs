@@ -103,6 +103,18 @@ pub(super) fn moves(
     }
 }
 
+impl Notation {
+    /// A bound on the turns that counts such as `L5000` add to this text. Each of its other turns
+    /// takes at least a byte.
+    pub fn repeats_max(self, text: &str) -> usize {
+        // A repeated heading is no turn, and a count past the limit is refused before it is used.
+        let numbers = (self == Self::Relative).then(|| text.split(|c: char| !c.is_ascii_digit()));
+        let counts =
+            numbers.into_iter().flatten().filter_map(|digits| digits.parse::<usize>().ok());
+        counts.filter(|&count| count <= TURNS_MAX).sum()
+    }
+}
+
 impl Spellings {
     fn are_letters(&self, word: &[u8]) -> bool {
         word.iter().fold(0, |all, &letter| all | self.by_letter[usize::from(letter)]) != NO_ACTION

@@ -8,6 +8,8 @@ use crate::game::{Heading, Layout, Turn};
 
 /// The most turns, or one-letter moves, in a script.
 pub const TURNS_MAX: usize = 10_000_000;
+/// The memory of a turn while its script is read, in a list that grows.
+pub const TURN_BYTES: u64 = 2 * size_of::<TimedTurn>() as u64;
 
 /// The judge's `X C`: a turn made after move `after`, where 0 is before the first move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,14 +8,14 @@ mod pools;
 mod work;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use tokio::sync::watch;
+use tokio::time::timeout;
 
-pub use api::{Api, MetricsPage, WebSocket};
+pub use api::{Api, WebSocket, serve_metrics};
 pub use limits::{Limits, Peer};
 pub use net::{Access, AccessFlags, Listener};
-
-pub use crate::platform::process::prepare_process;
 
 pub type ServeError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -30,22 +30,23 @@ pub async fn serve(
     shutdown: impl Future<Output = ()>,
 ) -> Result<(), ServeError> {
     let api = Arc::new(Api::new(limits, listener.access.clone()).await?);
-    let (threads, draining) = (net::Threads::start(limits.threads())?, watch::Sender::new(()));
-    let memory_max_mib = api.budget.memory_max_bytes() >> 20;
+    let (mut threads, draining) = (net::Threads::start(limits.threads())?, watch::Sender::new(()));
+    let memory_max_mib = api.budget.memory.max >> 20;
     tracing::info!(address = %listener.address(), memory_max_mib, "serving");
     let accepting = listener.accept_each(|accepted| {
-        threads.spawn(|load| net::serve(accepted, api.clone(), load, draining.subscribe()));
+        let peer = api.peer();
+        threads.spawn(&peer, net::serve(accepted, api.clone(), peer.clone(), draining.subscribe()));
     });
     tokio::select! {
         () = shutdown => {}
         never = accepting => match never {},
-        never = api.expire_leases() => match never {},
+        never = api.pools.expire_leases(&api.budget) => match never {},
     }
-    tracing::info!(connections = api.budget.usage()[1], "draining");
-    api.report_draining().await;
+    tracing::info!(connections = api.budget.connections.used(), "draining");
+    api.grpc.report_draining().await;
     draining.send_replace(());
-    tokio::time::timeout(limits.drain(), draining.closed()).await.ok();
-    tracing::info!(connections_cut = api.budget.usage()[1], "stopped");
+    timeout(Duration::from_secs(limits.drain_secs.into()), draining.closed()).await.ok();
+    tracing::info!(connections_cut = api.budget.connections.used(), "stopped");
     Ok(())
 }
 

@@ -93,6 +93,31 @@ impl TryFrom<Entry<'_>> for proto::Entry {
 }
 
 impl proto::Entry {
+    /// The most turns that reading it can give, and the most cells of a level that it can fill.
+    #[cfg(feature = "server")]
+    pub(crate) fn bounds(&self, notation: Notation) -> (usize, u64) {
+        use crate::game::SIZE_MAX;
+        let turns_of = |text| prost::Message::encoded_len(self) + notation.repeats_max(text);
+        match &self.content {
+            Some(
+                Content::Script(script) | Content::Game(proto::Game { script: Some(script), .. }),
+            ) => (script.times.len(), 0),
+            Some(Content::Text(text)) => (turns_of(text), 0),
+            Some(Content::LevelGame(game)) => {
+                let settings = game.level.as_ref().and_then(|level| level.settings.as_ref());
+                let size = settings.map_or(0, |settings| match settings.board {
+                    Some(_) => SIZE_MAX.into(),
+                    None => settings.size.unwrap_or(0).clamp(0, SIZE_MAX.into()) as u64,
+                });
+                let text = if let Some(Moves::Text(text)) = &game.moves { text } else { "" };
+                (turns_of(text), size * size)
+            }
+            Some(Content::Game(_) | Content::Actions(_) | Content::Packed(_)) | None => {
+                (turns_of(""), 0)
+            }
+        }
+    }
+
     /// `notation` is that of its request.
     pub fn read(&self, notation: Notation) -> Entry<'_> {
         let game = |game: &proto::Game| {

@@ -48,20 +48,18 @@ impl LocalPool {
     }
 
     /// A reset without its arrays.
-    pub(crate) fn start(&mut self, checked: CheckedReset) -> Result<(), Error> {
+    pub(crate) fn start(&mut self, checked: &CheckedReset) -> Result<(), Error> {
         reserve_apples(&mut self.envs, checked.apples())?;
         // The step may start episodes, and so decides which levels come next.
         if let Ok(actions) = self.phase.sent_actions() {
             self.step_recorded(&actions, |_, _| ()).for_each(drop);
         }
-        let (config, mut choices) = (&self.spec.config, checked.choices.into_iter());
-        for (index, seed) in checked.reset.seeds(self.spec.num_envs) {
-            let choice = choices.next().unwrap_or_default();
+        for (index, seed, choice) in checked.starts(self.spec.num_envs) {
             let env = &mut self.envs[index];
             if let Some(seed) = seed {
                 env.seed(seed);
             }
-            env.start_with(config, choice.level, choice.apples.as_ref());
+            env.start_with(&self.spec.config, choice.level, choice.apples.as_ref());
         }
         self.phase = Phase::Ready;
         Ok(())
@@ -112,30 +110,24 @@ impl LocalPool {
         self.spec.check_step(actions, self.envs.iter().map(Env::episode))
     }
 
-    /// Takes a checked step, and fills the rows.
-    pub(crate) fn step_observed(&mut self, actions: &[u8], rows: Rows) -> Finals {
-        self.step_observed_with(actions, rows, |_| (), drop)
-    }
-
-    /// The same with a second recorder for each range of envs, which `collect` gets afterwards.
-    pub(crate) fn step_observed_with<R: Recorder + Send>(
+    /// Takes a checked step, and fills the rows. Each range of envs also gets a `second` recorder.
+    pub(crate) fn step_observed<R: Recorder + Send>(
         &mut self,
         actions: &[u8],
         mut rows: Rows,
         second: impl Fn(&Range<usize>) -> R,
-        mut collect: impl FnMut(R),
-    ) -> Finals {
-        let mut rest = rows.reborrow();
+    ) -> (Finals, Vec<R>) {
+        let (mut rest, mut seconds) = (rows.reborrow(), Vec::new());
         let recorders = self.step_recorded(actions, |spec, envs| {
             (ArrayRecorder::new(spec, envs.start, rest.take(spec, envs.len())), second(&envs))
         });
         let finals = recorders.map(|(arrays, second)| {
-            collect(second);
+            seconds.push(second);
             arrays.ends.finals
         });
         let finals = finals.collect();
         rows.write_ends(&finals);
-        finals
+        (finals, seconds)
     }
 
     /// Takes a checked step. Each thread tells a recorder of its own, made for its range of envs.
@@ -186,7 +178,7 @@ impl Pool for LocalPool {
     }
 
     fn reset(&mut self, reset: &Reset, rows: Rows) -> Result<(), Error> {
-        self.start(self.check_reset(reset)?)?;
+        self.start(&self.check_reset(reset)?)?;
         self.observe(rows)
     }
 
@@ -199,12 +191,12 @@ impl Pool for LocalPool {
     fn recv(&mut self, rows: Rows) -> Result<Finals, Error> {
         let actions = self.phase.sent_actions()?;
         self.phase = Phase::Ready;
-        Ok(self.step_observed(&actions, rows))
+        Ok(self.step_observed(&actions, rows, |_| ()).0)
     }
 
     fn step(&mut self, actions: &[u8], rows: Rows) -> Result<Finals, Error> {
         self.check_step(actions)?;
-        Ok(self.step_observed(actions, rows))
+        Ok(self.step_observed(actions, rows, |_| ()).0)
     }
 
     fn observe(&mut self, rows: Rows) -> Result<(), Error> {

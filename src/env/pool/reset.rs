@@ -26,7 +26,6 @@ pub struct Start {
 }
 
 /// The level and the apples of a [`Start`], checked.
-#[derive(Default)]
 pub(crate) struct Choice {
     pub level: Option<u64>,
     pub apples: Option<Apples>,
@@ -36,7 +35,7 @@ pub(crate) struct Choice {
 pub(crate) struct CheckedReset<'a> {
     pub reset: &'a Reset,
     /// One for each of the reset's starts.
-    pub choices: Vec<Choice>,
+    choices: Vec<Choice>,
 }
 
 impl Reset {
@@ -80,6 +79,13 @@ impl Reset {
 }
 
 impl CheckedReset<'_> {
+    /// Each env that it resets, with its seed if it gets one.
+    pub fn starts(&self, num_envs: usize) -> impl Iterator<Item = (usize, Option<u64>, &Choice)> {
+        static USUAL: Choice = Choice { level: None, apples: None };
+        let choices = self.choices.iter().chain(std::iter::repeat(&USUAL));
+        self.reset.seeds(num_envs).zip(choices).map(|((index, seed), choice)| (index, seed, choice))
+    }
+
     /// Each env that gets apples of its own, and how many.
     pub fn apples(&self) -> impl Iterator<Item = (usize, u32)> + Clone {
         (self.reset.starts.iter().zip(&self.choices)).filter_map(|(start, choice)| {

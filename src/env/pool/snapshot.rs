@@ -183,11 +183,6 @@ pub(crate) struct CheckedRestore<'a> {
 }
 
 impl CheckedRestore<'_> {
-    #[cfg(feature = "server")]
-    pub fn has_curriculum(&self) -> bool {
-        self.targets.iter().any(|(_, saved)| saved.curriculum.is_some())
-    }
-
     /// Each env, and how many apples it gets.
     pub fn apples(&self) -> impl Iterator<Item = (usize, u32)> + Clone {
         self.targets.iter().map(|(index, saved)| (*index, saved.apple_count()))

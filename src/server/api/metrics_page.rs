@@ -1,26 +1,21 @@
 //! The metrics, in Prometheus's text format, on a port of their own.
 
-use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use http::header::{CONTENT_TYPE, HeaderValue};
+use http::header::CONTENT_TYPE;
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
-use metrics::{describe_counter, describe_gauge, describe_histogram};
+use metrics::{counter, describe_counter, describe_gauge};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use tokio::time::timeout;
 
 use crate::platform::sockets::Accepted;
-use crate::server::pools::activity::measure_steps;
+use crate::server::pools::activity::{STEP_BUCKETS_SECS, measure_steps};
 use crate::server::{Access, Listener, ServeError};
 use crate::wire::Address;
 
 const SCRAPE_DEADLINE: Duration = Duration::from_secs(5);
-/// Timings pile up until they are sorted into their buckets, whether or not anybody scrapes.
-const UPKEEP_PERIOD: Duration = Duration::from_secs(1);
-const STEP_BUCKETS_SECS: [f64; 13] =
-    [1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0];
 
 /// Each has its limit beside it, as `…_max`.
 const GAUGES: [(&str, &str); 4] = [
@@ -41,60 +36,47 @@ const COUNTERS: [(&str, &str); 9] = [
     ("expired", "Pools and worlds whose lease ran out"),
 ];
 
-pub struct MetricsPage {
-    listener: Listener,
-    metrics: PrometheusHandle,
+pub fn count_call(method: String) {
+    counter!("dummy_snake_calls_total", "method" => method).increment(1);
 }
 
-impl MetricsPage {
-    /// Starts to record this process's metrics. Call it before [`serve`](crate::server::serve).
-    ///
-    /// # Errors
-    /// If the address cannot be bound, or is beyond loopback on a network that is not trusted.
-    pub async fn bind(address: SocketAddr, trusted_network: bool) -> Result<Self, ServeError> {
-        if !address.ip().to_canonical().is_loopback() && !trusted_network {
-            return Err("they have no token; use 127.0.0.1, or --trusted-network".into());
-        }
-        let listener =
-            Listener::bind(&Address::Tcp(address.to_string()), Access::trusting()).await?;
-        let metrics =
-            PrometheusBuilder::new().set_buckets(&STEP_BUCKETS_SECS)?.install_recorder()?;
-        measure_steps();
-        describe_histogram!("dummy_snake_step_seconds", "The time that one step of a pool takes");
-        for (name, help) in GAUGES {
-            describe_gauge!(format!("dummy_snake_{name}"), help);
-            describe_gauge!(format!("dummy_snake_{name}_max"), format!("The limit on: {help}"));
-        }
-        for (name, help) in COUNTERS {
-            describe_counter!(format!("dummy_snake_{name}_total"), help);
-        }
-        tracing::info!(address = %listener.address(), "metrics");
-        Ok(Self { listener, metrics })
-    }
+/// Counts one request of a stream, which is one call however many it carries.
+pub fn count_streamed(method: &'static str, kind: &'static str) {
+    counter!("dummy_snake_stream_requests_total", "method" => method, "kind" => kind).increment(1);
+}
 
-    pub async fn serve(self) -> Infallible {
-        let scrape = |accepted| {
-            tokio::spawn(timeout(SCRAPE_DEADLINE, answer(accepted, self.metrics.clone())));
-        };
-        let upkeep = async {
-            loop {
-                tokio::time::sleep(UPKEEP_PERIOD).await;
-                self.metrics.run_upkeep();
-            }
-        };
-        tokio::select! {
-            never = self.listener.accept_each(scrape) => never,
-            never = upkeep => never,
-        }
+/// Starts to record this process's metrics, and serves them for as long as this runtime lasts.
+/// Call it before [`serve`](crate::server::serve).
+///
+/// # Errors
+/// If the address cannot be bound, or is beyond loopback on a network that is not trusted.
+pub async fn serve_metrics(address: SocketAddr, trusted_network: bool) -> Result<(), ServeError> {
+    if !address.ip().to_canonical().is_loopback() && !trusted_network {
+        return Err("they have no token; use 127.0.0.1, or --trusted-network".into());
     }
+    let mut access = Access::default();
+    access.flags.trusted_network = trusted_network;
+    let listener = Listener::bind(&Address::Tcp(address.to_string()), access).await?;
+    let metrics = PrometheusBuilder::new().set_buckets(&STEP_BUCKETS_SECS)?.install_recorder()?;
+    for (name, help) in GAUGES {
+        describe_gauge!(format!("dummy_snake_{name}"), help);
+        describe_gauge!(format!("dummy_snake_{name}_max"), format!("The limit on: {help}"));
+    }
+    for (name, help) in COUNTERS {
+        describe_counter!(format!("dummy_snake_{name}_total"), help);
+    }
+    tracing::info!(address = %listener.address(), "metrics");
+    measure_steps(metrics.clone());
+    tokio::spawn(listener.accept_each(move |accepted| {
+        tokio::spawn(timeout(SCRAPE_DEADLINE, answer(accepted, metrics.clone())));
+    }));
+    Ok(())
 }
 
 async fn answer(accepted: Accepted, metrics: PrometheusHandle) -> Result<(), ServeError> {
     let page = hyper::service::service_fn(move |_| {
-        let mut page = http::Response::new(metrics.render());
-        let text = HeaderValue::from_static("text/plain; version=0.0.4");
-        page.headers_mut().insert(CONTENT_TYPE, text);
-        async { Ok::<_, Infallible>(page) }
+        let page = http::Response::builder().header(CONTENT_TYPE, "text/plain; version=0.0.4");
+        std::future::ready(page.body(metrics.render()))
     });
     let stream = TokioIo::new(accepted.into_stream()?);
     Ok(http1::Builder::new().keep_alive(false).serve_connection(stream, page).await?)

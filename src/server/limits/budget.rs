@@ -3,17 +3,15 @@
 //! What could never fit is [`Error::TooLarge`], and what does not fit now is [`Error::Busy`].
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::{Limits, Quota, SampleRoom, Share};
-use crate::agents::solver;
+use super::{Limits, Quota, Share};
 use crate::env::Error;
 use crate::platform;
 
 /// Only requests may take the last 32nd of the memory, so that a full server can read a large step.
-const REQUESTS_PART: u64 = 32;
+pub(super) const REQUESTS_PART: u64 = 32;
 /// Health checks need no token, so those who only watch may keep a quarter of the connections.
-const WATCHERS_PART: u64 = 4;
+const WATCHERS_PART: u32 = 4;
 /// The episodes that are kept for the live page may take a 16th of the memory.
 const SAMPLES_PART: u64 = 16;
 
@@ -30,12 +28,13 @@ impl Need {
 
 pub struct Budget {
     pub limits: Limits,
-    pub(super) memory: Arc<Quota>,
+    pub memory: Arc<Quota>,
     pools: Arc<Quota>,
     runs: Arc<Quota>,
-    connections: Arc<Quota>,
-    watchers: Arc<Quota>,
-    samples: Arc<Quota>,
+    pub connections: Arc<Quota>,
+    /// The connections that do nothing but watch the server's health.
+    pub health_watchers: Arc<Quota>,
+    pub(super) samples: Arc<Quota>,
 }
 
 impl Budget {
@@ -46,18 +45,9 @@ impl Budget {
             pools: Quota::measured("pools", limits.pools_max.into()),
             runs: Quota::measured("runs", limits.runs_max.into()),
             connections: Quota::measured("connections", limits.connections_max.into()),
-            watchers: Quota::new(u64::from(limits.connections_max).div_ceil(WATCHERS_PART)),
+            health_watchers: Quota::new(limits.connections_max.div_ceil(WATCHERS_PART).into()),
             samples: Quota::new(limits.memory_max_bytes() / SAMPLES_PART),
         }
-    }
-
-    pub fn memory_max_bytes(&self) -> u64 {
-        self.memory.max()
-    }
-
-    /// The memory and the connections that are in use.
-    pub fn usage(&self) -> [u64; 2] {
-        [self.memory.used(), self.connections.used()]
     }
 
     pub fn reserve(&self, bytes: u64, need: Need) -> Result<Share, Error> {
@@ -67,7 +57,7 @@ impl Budget {
 
     /// Adds to a share of the memory.
     pub fn grow(&self, share: &mut Share, more: u64, need: Need) -> Result<(), Error> {
-        let total = self.memory.max();
+        let total = self.memory.max;
         let spared = if need == Need::REQUEST { 0 } else { total / REQUESTS_PART };
         let free = (total - self.memory.used()).saturating_sub(spared);
         let obtainable = more > free || platform::can_allocate(more);
@@ -85,11 +75,6 @@ impl Budget {
         Err(if could_fit { Error::Busy(message) } else { Error::TooLarge(message) })
     }
 
-    pub fn sample_room(&self) -> SampleRoom {
-        let (of_part, of_memory) = (self.samples.empty_share(), self.memory.empty_share());
-        SampleRoom { of_part, of_memory, spared: self.memory.max() / REQUESTS_PART }
-    }
-
     /// A place for one pool of this many envs.
     pub fn admit_pool(&self, num_envs: usize) -> Result<Share, Error> {
         let max = self.limits.pool_envs_max;
@@ -104,56 +89,31 @@ impl Budget {
         take_one(&self.runs, "runs going", "--runs-max", "try again later")
     }
 
-    /// The solver's time limit for each board of a request.
-    pub fn admit_time_limit(&self, secs: Option<f64>) -> Result<Duration, Error> {
-        let max = f64::from(self.limits.solve_max_secs);
-        let secs = secs.unwrap_or(solver::TIME_LIMIT_DEFAULT_SECS.min(max));
-        if secs > max {
-            let problem = format!("a board may be solved for at most {max} seconds");
-            return Err(Error::Invalid(refusal(
-                "--solve-max-secs",
-                &problem,
-                "lower the time limit",
-            )));
-        }
-        solver::time_limit(secs)
-    }
-
     pub fn admit_connection(&self) -> Result<Share, Error> {
         take_one(&self.connections, "connections", "--connections-max", "try again later")
     }
 
-    /// A place for a connection that does nothing but watch the server's health.
-    pub fn admit_watcher(&self) -> Option<Share> {
-        self.watchers.take_one()
-    }
-
     /// Checks the size of a request, or of one that is to come, which the message calls `what`.
     pub fn check_request_bytes(&self, bytes: u64, what: &str, remedy: &str) -> Result<(), Error> {
-        if bytes <= self.limits.request_max_bytes() {
+        let max_mib = self.limits.request_max_mib;
+        if bytes <= u64::from(max_mib) << 20 {
             return Ok(());
         }
-        let max_mib = self.limits.request_max_mib;
         let problem = format!("{what} takes {bytes} bytes, and a request may have {max_mib} MiB");
         Err(Error::TooLarge(refusal("--request-max-mib", &problem, remedy)))
     }
 }
 
-fn take_one(
-    quota: &Arc<Quota>,
-    things: &str,
-    flag: &'static str,
-    remedy: &str,
-) -> Result<Share, Error> {
+fn take_one(quota: &Arc<Quota>, things: &str, flag: &str, remedy: &str) -> Result<Share, Error> {
     quota.take_one().ok_or_else(|| {
-        let problem = format!("the server already has its {} {things}", quota.max());
+        let problem = format!("the server already has its {} {things}", quota.max);
         let message = refusal(flag, &problem, remedy);
-        if quota.max() > 0 { Error::Busy(message) } else { Error::TooLarge(message) }
+        if quota.max > 0 { Error::Busy(message) } else { Error::TooLarge(message) }
     })
 }
 
-fn refusal(flag: &'static str, problem: &str, remedy: &str) -> String {
+pub fn refusal(flag: &str, problem: &str, remedy: &str) -> String {
     tracing::warn!(limit = flag, problem, "refused");
-    metrics::counter!("dummy_snake_refusals_total", "limit" => flag).increment(1);
+    metrics::counter!("dummy_snake_refusals_total", "limit" => flag.to_owned()).increment(1);
     format!("{problem} ({flag}); {remedy}")
 }

@@ -1,4 +1,4 @@
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
@@ -19,11 +19,20 @@ pub type ReplyRoom = Arc<Mutex<Share>>;
 pub struct RequestContext {
     pub peer: Arc<Peer>,
     /// Lives as long as the call or the stream that brought the request.
-    call: Arc<()>,
+    pub(super) call: Arc<()>,
     _counted: Option<Share>,
     from_allowance: Share,
     from_budget: Share,
     from_pool: Option<OwnedMutexGuard<Share>>,
+}
+
+/// The bytes of a reply, and what must be kept until they have been written.
+pub struct Held<B, T>(pub B, pub T);
+
+impl<B: AsRef<[u8]>, T> AsRef<[u8]> for Held<B, T> {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_ref()
+    }
 }
 
 impl RequestContext {
@@ -47,10 +56,6 @@ impl RequestContext {
         &self.peer.budget
     }
 
-    pub(super) fn call(&self) -> Weak<()> {
-        Arc::downgrade(&self.call)
-    }
-
     pub fn reserved_bytes(&self) -> u64 {
         self.from_allowance.amount() + self.from_budget.amount()
     }
@@ -65,8 +70,7 @@ impl RequestContext {
 
     /// The same for a pool's reply, which borrows the pool's `room` if it fits and nobody else has it.
     pub fn reserve_reply(&mut self, bytes: u64, room: &ReplyRoom) -> Result<(), Error> {
-        let borrowed = room.clone().try_lock_owned().ok();
-        match borrowed.filter(|room| room.amount() >= bytes) {
+        match room.clone().try_lock_owned().ok().filter(|room| room.amount() >= bytes) {
             Some(room) => self.from_pool = Some(room),
             None => self.reserve(bytes, REPLY)?,
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use metrics::{Gauge, gauge};
 
 pub struct Quota {
-    max: u64,
+    pub max: u64,
     used: AtomicU64,
     gauge: Gauge,
 }
@@ -26,10 +26,6 @@ impl Quota {
     pub fn measured(name: &str, max: u64) -> Arc<Self> {
         gauge!(format!("dummy_snake_{name}_max")).set(max as f64);
         Arc::new(Self { max, used: 0.into(), gauge: gauge!(format!("dummy_snake_{name}")) })
-    }
-
-    pub fn max(&self) -> u64 {
-        self.max
     }
 
     pub fn used(&self) -> u64 {

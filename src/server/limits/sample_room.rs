@@ -1,15 +1,21 @@
-use super::Share;
+use super::budget::REQUESTS_PART;
+use super::{Budget, Share};
 
 /// The memory of an episode that is kept for watchers. It counts against the budget, and against
 /// the part of it that such episodes may take. Going without is no refusal, since nobody asked.
 pub struct SampleRoom {
-    pub(super) of_part: Share,
-    pub(super) of_memory: Share,
+    of_part: Share,
+    of_memory: Share,
     /// The memory that must stay free.
-    pub(super) spared: u64,
+    spared: u64,
 }
 
 impl SampleRoom {
+    pub fn new(budget: &Budget) -> Self {
+        let (of_part, of_memory) = (budget.samples.empty_share(), budget.memory.empty_share());
+        Self { of_part, of_memory, spared: budget.memory.max / REQUESTS_PART }
+    }
+
     /// An empty room in the same budget.
     pub fn another(&mut self) -> Self {
         let (of_part, of_memory) = (self.of_part.split_off(0), self.of_memory.split_off(0));

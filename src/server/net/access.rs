@@ -8,7 +8,6 @@ use clap::builder::BoolishValueParser;
 use http::uri::Authority;
 use tokio_rustls::rustls::{self, ServerConfig, crypto::ring};
 
-use super::site;
 use crate::env::Error;
 use crate::wire::Token;
 use crate::wire::credentials::{read_certificates, read_key, unusable};
@@ -41,11 +40,9 @@ pub struct AccessFlags {
 /// A server's credentials. The default has none, and so is for loopback and Unix sockets only.
 #[derive(Clone, Debug, Default)]
 pub struct Access {
-    token: Option<Token>,
+    pub(in crate::server) flags: AccessFlags,
+    pub(super) token: Option<Token>,
     pub(super) tls: Option<Arc<ServerConfig>>,
-    trusted_network: bool,
-    allowed_hosts: Vec<Authority>,
-    pub(in crate::server) watch: bool,
 }
 
 impl Access {
@@ -59,20 +56,7 @@ impl Access {
             (None, None) => None,
             _ => return Err(Error::Invalid("TLS needs both --tls-cert and --tls-key".into())),
         };
-        let token = Token::find(flags.token_file.as_deref())?;
-        let allowed_hosts = flags.allow_host.clone();
-        Ok(Self {
-            token,
-            tls,
-            trusted_network: flags.trusted_network,
-            allowed_hosts,
-            watch: flags.watch,
-        })
-    }
-
-    /// Allows any address without credentials.
-    pub(in crate::server) fn trusting() -> Self {
-        Self { trusted_network: true, ..Self::default() }
+        Ok(Self { flags: flags.clone(), token: Token::find(flags.token_file.as_deref())?, tls })
     }
 
     /// Whether the server may listen on this address.
@@ -80,7 +64,7 @@ impl Access {
     /// # Errors
     /// [`Error::Invalid`] if other machines can reach it, and a token or TLS is missing.
     pub fn check_exposure(&self, bound: IpAddr) -> Result<(), Error> {
-        if self.trusted_network || bound.to_canonical().is_loopback() {
+        if self.flags.trusted_network || bound.to_canonical().is_loopback() {
             return Ok(());
         }
         let token = format!("a token (--token-file or {})", Token::VARIABLE);
@@ -95,11 +79,6 @@ impl Access {
             "other machines can reach {bound}, so the server needs {missing}; \
              or pass --trusted-network if everybody on the network may use it and see its traffic"
         )))
-    }
-
-    /// Refuses an HTTP request that a page of another site may have made a browser send.
-    pub(in crate::server) fn check_site<B>(&self, request: &http::Request<B>) -> Result<(), Error> {
-        site::check(request, &self.allowed_hosts, self.token.is_some())
     }
 
     /// Whether a call may go ahead, judged by its headers alone.

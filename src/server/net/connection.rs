@@ -13,8 +13,7 @@ use tokio_rustls::TlsAcceptor;
 use tonic::body::Body;
 
 use crate::platform::sockets::Accepted;
-use crate::server::limits::{Peer, Quota};
-use crate::server::{Api, ServeError, WebSocket, lock};
+use crate::server::{Api, Peer, ServeError, WebSocket, lock};
 use crate::wire::FRAME_BYTES;
 
 /// How far a client may send ahead of the server. It bounds what a connection can queue up.
@@ -34,11 +33,10 @@ const GOODBYE: Duration = Duration::from_secs(1);
 pub async fn serve(
     accepted: Accepted,
     api: Arc<Api>,
-    thread_load: Arc<Quota>,
+    peer: Arc<Peer>,
     mut draining: watch::Receiver<()>,
 ) -> Result<(), ServeError> {
-    let (place, peer) = (api.budget.admit_connection(), Peer::new(api.budget.clone(), thread_load));
-    let mut stream = accepted.into_stream()?;
+    let (place, mut stream) = (api.budget.admit_connection(), accepted.into_stream()?);
     if let Some(tls) = api.access.tls.clone().map(TlsAcceptor::from) {
         stream = Box::new(timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await??);
     }
@@ -87,22 +85,21 @@ pub async fn serve(
     }
     drop(connection);
     let Some((socket, stream)) = lock(&upgrade).take() else { return Ok(()) };
-    api.talk(socket, TokioIo::new(stream.await?), peer.clone(), closing).await
+    Box::pin(socket.talk(TokioIo::new(stream.await?), peer.clone(), closing)).await
 }
 
 /// Completes when the client has neither sent nor read for so long that its pools are gone,
 /// unless it only watches our health. Closing frees the replies that wait for a frozen client.
 async fn silence(peer: &Peer, first_call_deadline: Duration) {
-    let (budget, mut watcher) = (&peer.budget, None);
-    let tick = budget.limits.lost_lease();
-    let term = budget.limits.lease() + tick;
+    let (limits, mut watcher) = (peer.budget.limits, None);
+    let term = limits.lease() + limits.lost_lease();
     let mut left = term.min(first_call_deadline);
     while !left.is_zero() {
-        sleep(tick.min(left)).await;
-        left = if peer.take_activity() { term } else { left.saturating_sub(tick) };
-        if left.is_zero() && peer.only_watches() {
-            watcher = watcher.or_else(|| budget.admit_watcher());
-            left = watcher.as_ref().map_or(left, |_| tick);
+        sleep(left).await;
+        left = term.saturating_sub(peer.idle_time());
+        if left.is_zero() && peer.health_watches.used() > 0 && peer.requests.used() == 0 {
+            watcher = watcher.or_else(|| peer.budget.health_watchers.take_one());
+            left = watcher.as_ref().map_or(left, |_| limits.lost_lease());
         }
     }
 }

@@ -1,6 +1,5 @@
 use std::convert::Infallible;
 use std::io;
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::Access;
@@ -35,20 +34,12 @@ impl Listener {
         &self.address
     }
 
-    /// Where a browser on this machine finds the live page, if there is one and it is on TCP.
-    pub fn page_url(&self) -> Option<String> {
-        let Address::Tcp(address) = &self.address else { return None };
-        let bound: SocketAddr = address.parse().ok().filter(|_| self.access.watch)?;
-        let scheme = if self.access.tls.is_some() { "https" } else { "http" };
-        Some(match bound.ip().is_unspecified() {
-            true => format!("{scheme}://localhost:{}/", bound.port()),
-            false => format!("{scheme}://{bound}/"),
-        })
-    }
-
-    pub(in crate::server) async fn accept_each(self, serve: impl Fn(Accepted)) -> Infallible {
+    pub(in crate::server) async fn accept_each(
+        self,
+        mut serve: impl FnMut(Accepted),
+    ) -> Infallible {
         loop {
-            if let Err(cause) = self.socket.accept().await.map(&serve) {
+            if let Err(cause) = self.socket.accept().await.map(&mut serve) {
                 // Most likely out of file descriptors, until some client leaves.
                 tracing::warn!(%cause, "could not accept a connection");
                 tokio::time::sleep(ACCEPT_RETRY).await;

@@ -9,4 +9,5 @@ mod threads;
 pub use access::{Access, AccessFlags};
 pub(super) use connection::serve;
 pub use listener::Listener;
+pub(super) use site::check_site;
 pub(super) use threads::Threads;

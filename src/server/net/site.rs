@@ -5,17 +5,15 @@ use std::net::IpAddr;
 use http::header::{HOST, ORIGIN};
 use http::uri::{Authority, Uri};
 
+use super::Access;
 use crate::env::Error;
 use crate::script::excerpt;
 
 /// Nobody can register a name with these endings.
 const PRIVATE_ENDINGS: [&str; 2] = [".localhost", ".internal"];
 
-pub fn check<B>(
-    request: &http::Request<B>,
-    allowed_hosts: &[Authority],
-    has_token: bool,
-) -> Result<(), Error> {
+pub fn check_site<B>(request: &http::Request<B>, access: &Access) -> Result<(), Error> {
+    let (allowed_hosts, has_token) = (&access.flags.allow_host, access.token.is_some());
     let header = |name: &str| request.headers().get(name).map(http::HeaderValue::as_bytes);
     let named = header(HOST.as_str()).map(Authority::try_from).transpose();
     let host = named.map_err(|_| denial("the Host header is no host".into()))?;

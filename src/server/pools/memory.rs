@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Output;
+use super::{NewPool, Output};
 use crate::env::changes::{CELL_BYTES, ChangeRecorder};
 use crate::env::{Error, PoolSpec, snapshot};
 use crate::server::limits::{Budget, Need, ReplyRoom, RequestContext, Share};
@@ -28,20 +28,14 @@ pub struct PoolMemory {
     output: Output,
     /// The most that a reply about every env takes.
     reply_bytes: u64,
-    /// The same for a step, whose new episodes have the apples of the settings or a curriculum.
-    step_reply_bytes: u64,
     /// The most apples that each env has had. Empty until one has more than the settings give.
     apples_by_env: Vec<u32>,
 }
 
 impl PoolMemory {
     /// Reserves all that the pool will need, before any of it is allocated.
-    pub fn new(
-        spec: &PoolSpec,
-        output: Output,
-        recoverable: bool,
-        budget: &Budget,
-    ) -> Result<Self, Error> {
+    pub fn new(spec: &PoolSpec, new: &NewPool, budget: &Budget) -> Result<Self, Error> {
+        let NewPool { output, recoverable, .. } = *new;
         let step_bytes = spec.num_envs as u64 + FRAMING_BYTES;
         budget.check_request_bytes(step_bytes, "a step of this pool", "lower num_envs")?;
         if recoverable {
@@ -58,18 +52,11 @@ impl PoolMemory {
         let envs_bytes = spec.envs_bytes(output == Output::Arrays) + FRAMING_BYTES;
         let mut resident = budget.reserve(envs_bytes + (1 + REPLY_COPIES) * reply_bytes, POOL)?;
         let reply_room = Arc::new(resident.split_off(REPLY_COPIES * reply_bytes).into());
-        Ok(Self {
-            resident,
-            reply_room,
-            output,
-            reply_bytes,
-            step_reply_bytes: reply_bytes,
-            apples_by_env: Vec::new(),
-        })
+        Ok(Self { resident, reply_room, output, reply_bytes, apples_by_env: Vec::new() })
     }
 
     pub fn bytes(&self) -> u64 {
-        self.resident.amount() + REPLY_COPIES * self.step_reply_bytes
+        self.resident.amount() + REPLY_COPIES * self.reply_bytes
     }
 
     /// Makes room for these envs to have this many apples each.
@@ -87,31 +74,23 @@ impl PoolMemory {
             return Ok(());
         }
         let listed = if self.output == Output::Changes { more } else { 0 };
-        check_reply_bytes(self.reply_bytes + listed * CELL_BYTES, "give fewer apples")?;
-        budget.grow(&mut self.resident, more * APPLE_BYTES, APPLES)?;
-        self.reply_bytes += listed * CELL_BYTES;
+        let reply_bytes = self.reply_bytes + listed * CELL_BYTES;
+        check_reply_bytes(reply_bytes, "give fewer apples")?;
+        // The old room may be on loan, so a larger one takes its place.
+        let room_bytes = if listed > 0 { REPLY_COPIES * reply_bytes } else { 0 };
+        budget.grow(&mut self.resident, more * APPLE_BYTES + room_bytes, APPLES)?;
+        if listed > 0 {
+            self.reply_room = Arc::new(self.resident.split_off(room_bytes).into());
+        }
+        self.reply_bytes = reply_bytes;
         self.apples_by_env.resize(spec.num_envs, usual);
         raised.into_iter().for_each(|(index, count)| self.apples_by_env[index] = count);
         Ok(())
     }
 
-    /// Makes room for steps that start episodes with all the apples that have been fitted.
-    pub fn fit_steps(&mut self, budget: &Budget) -> Result<(), Error> {
-        if self.step_reply_bytes < self.reply_bytes {
-            self.reply_room =
-                Arc::new(budget.reserve(REPLY_COPIES * self.reply_bytes, APPLES)?.into());
-            self.step_reply_bytes = self.reply_bytes;
-        }
-        Ok(())
-    }
-
-    /// Reserves a reply about every env, which may tell of new episodes.
+    /// Reserves a reply about every env.
     pub fn reserve_update(&self, context: &mut RequestContext) -> Result<(), Error> {
         self.reserve_reply(self.reply_bytes, context)
-    }
-
-    pub fn reserve_step(&self, context: &mut RequestContext) -> Result<(), Error> {
-        self.reserve_reply(self.step_reply_bytes, context)
     }
 
     pub fn reserve_reply(&self, bytes: u64, context: &mut RequestContext) -> Result<(), Error> {

@@ -26,16 +26,14 @@ pub struct ReplyCache(pub Option<(CommandId, Update)>);
 
 impl ReplyCache {
     /// The reply, unless the command is new.
-    pub fn find(&self, command: CommandId) -> Result<Option<Update>, Error> {
-        match &self.0 {
-            Some((last, reply)) if *last == command => Ok(Some(reply.clone())),
-            Some((last, _)) if command.sequence <= last.sequence => {
-                Err(Error::OutOfOrder(format!(
-                    "sequence is {}; it must be above {}, unless the request repeats the last one exactly",
-                    command.sequence, last.sequence
-                )))
-            }
-            _ => Ok(None),
+    pub fn find(&self, command: Option<CommandId>) -> Result<Option<Update>, Error> {
+        let (Some(command), Some((last, reply))) = (command, &self.0) else { return Ok(None) };
+        if command.sequence <= last.sequence && command != *last {
+            return Err(Error::OutOfOrder(format!(
+                "sequence is {}; it must be above {}, unless the request repeats the last one exactly",
+                command.sequence, last.sequence
+            )));
         }
+        Ok((command == *last).then(|| reply.clone()))
     }
 }

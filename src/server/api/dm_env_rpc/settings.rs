@@ -1,5 +1,5 @@
 //! Settings from named tensors. They pass through serde, as Python's keywords do, so the names and
-//! types are those of [`Settings`] itself.
+//! types are those of `Settings` itself.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +9,10 @@ use serde_json::{Map, Number, Value};
 
 use super::proto::Tensor;
 use super::proto::tensor::Payload;
-use crate::env::{ApplesSetting, Error, Reset, Settings, Start};
+use crate::env::{ApplesSetting, Autoreset, Error, Reset, Start};
 use crate::game::SIZE_MAX;
 use crate::server::limits::{Need, RequestContext};
+use crate::server::pools::NewPool;
 
 pub type Tensors = BTreeMap<String, Tensor>;
 
@@ -22,29 +23,24 @@ const ELEMENT_BYTES: u64 = 128;
 /// One element may stand for a pair. No setting can repeat a value more often.
 const REPEATS_MAX: usize = 2;
 
-/// The settings of CreateWorld, and its seed.
-pub fn of_world(
-    tensors: Tensors,
-    context: &mut RequestContext,
-) -> Result<(Settings, Option<u64>), Error> {
-    #[derive(Deserialize)]
-    struct Seeded {
-        seed: Option<u64>,
-    }
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Choice {
+    seed: Option<u64>,
+    level: Option<i64>,
+    apples: Option<ApplesSetting>,
+}
+
+/// The settings of CreateWorld, which are those of an env and its seed.
+pub fn of_world(tensors: Tensors, context: &mut RequestContext) -> Result<NewPool, Error> {
     let mut values = read_all(tensors, context)?;
-    let Seeded { seed } = deserialize(values.remove_entry("seed").into_iter().collect())?;
-    Ok((deserialize(values)?, seed))
+    let Choice { seed, .. } = deserialize(values.remove_entry("seed").into_iter().collect())?;
+    let (settings, autoreset) = (deserialize(values)?, Autoreset::Disabled);
+    Ok(NewPool { settings, seed, autoreset, ..NewPool::default() })
 }
 
 /// The settings of JoinWorld, Reset and ResetWorld, if there are any.
 pub fn of_episode(tensors: Tensors, context: &mut RequestContext) -> Result<Option<Reset>, Error> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Choice {
-        seed: Option<u64>,
-        level: Option<i64>,
-        apples: Option<ApplesSetting>,
-    }
     if tensors.is_empty() {
         return Ok(None);
     }

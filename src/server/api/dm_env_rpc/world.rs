@@ -2,14 +2,12 @@
 
 use std::sync::{Arc, Weak};
 
-use tonic::Status;
-
-use super::action;
-use super::observations::Observable;
 use super::proto::{self, EnvironmentStateType as State};
+use super::tensors::{self, Observable};
 use crate::env::{Batch, Error, Reset};
 use crate::server::limits::RequestContext;
-use crate::server::pools::{Command, HostedPool, Update};
+use crate::server::pools::activity::Kind;
+use crate::server::pools::{Command, HostedPool, ProtocolState};
 
 /// What the protocol keeps beside a pool of one env.
 #[derive(Default)]
@@ -37,16 +35,16 @@ pub enum ChosenBy {
     Another,
 }
 
-impl World {
-    pub fn specs(pool: &HostedPool) -> proto::ActionObservationSpecs {
-        let config = &pool.spec().config;
-        let (actions, observations) = (action::specs(config.actions), Observable::specs(config));
-        proto::ActionObservationSpecs { actions, observations }
-    }
+impl ProtocolState for World {
+    const KIND: Kind = Kind::World;
+    const NOT_FOUND: &str = "world_name names no world: it was destroyed, has expired, or is not \
+                             from this server's CreateWorld";
+}
 
-    pub fn check_vacant(&self) -> Result<(), Status> {
+impl World {
+    pub fn check_vacant(&self) -> Result<(), Error> {
         let advice = "the world has an agent, which must send LeaveWorld or end its stream first";
-        self.seat.upgrade().map_or(Ok(()), |_| Err(Status::failed_precondition(advice)))
+        self.seat.upgrade().map_or(Ok(()), |_| Err(Error::OutOfOrder(advice.into())))
     }
 
     /// Returns the agent's seat.
@@ -55,7 +53,7 @@ impl World {
         pool: &mut HostedPool,
         reset: Option<Reset>,
         context: &mut RequestContext,
-    ) -> Result<Arc<()>, Status> {
+    ) -> Result<Arc<()>, Error> {
         self.check_vacant()?;
         self.chosen.take_if(|(_, by)| *by == ChosenBy::Agent);
         self.reset(pool, reset, ChosenBy::Agent, context)?;
@@ -73,7 +71,7 @@ impl World {
         by: ChosenBy,
         context: &mut RequestContext,
     ) -> Result<(), Error> {
-        reset.as_ref().map_or(Ok(()), |reset| pool.prepare_reset(reset, context))?;
+        reset.as_ref().map(|reset| pool.prepare_reset(reset, context.budget())).transpose()?;
         let is_news = by == ChosenBy::Another && matches!(self.phase, Phase::Running);
         let last_seen = if is_news { pool.observe(context)? } else { None };
         if let Some(reset) = reset {
@@ -94,7 +92,7 @@ impl World {
     /// Roughly how long the next step takes.
     pub fn step_nanos(&self, pool: &HostedPool) -> u64 {
         let starts = usize::from(matches!(self.phase, Phase::BetweenEpisodes));
-        pool.board_nanos(starts) + pool.spec().observation_bytes as u64 / 4
+        pool.nanos(starts) + pool.spec().observation_bytes as u64 / 4
     }
 
     pub fn step(
@@ -102,7 +100,7 @@ impl World {
         pool: &mut HostedPool,
         request: &proto::StepRequest,
         context: &mut RequestContext,
-    ) -> Result<proto::StepResponse, Status> {
+    ) -> Result<proto::StepResponse, Error> {
         let requested = Observable::requested(&request.requested_observations)?;
         let batch = match &self.phase {
             Phase::BetweenEpisodes => {
@@ -110,16 +108,19 @@ impl World {
                 let reset = self.chosen.as_ref().map_or(&usual, |(reset, _)| reset);
                 let started = pool.apply(Command::Reset(reset), 0, context)?;
                 self.chosen = None;
-                arrays(started)
+                started.batch
             }
             Phase::Running => {
-                let (actions, heading) =
-                    (pool.spec().config.actions, pool.episode(0)?.board.heading());
-                let action = action::read(&request.actions, actions, heading)?;
-                arrays(pool.apply(Command::Step(&[action]), 0, context)?)
+                let heading = pool.episode(0)?.board.heading();
+                let action =
+                    tensors::action(&request.actions, pool.spec().config.actions, heading)?;
+                pool.apply(Command::Step(&[action]), 0, context)?.batch
             }
-            Phase::Interrupted(batch) => pool.reserve_update(context).map(|()| batch.clone())?,
+            Phase::Interrupted(batch) => {
+                pool.memory.reserve_update(context).map(|()| Some(batch.clone()))?
+            }
         };
+        let batch = batch.expect("a world's pool has arrays");
         let is_cut_short = batch.truncated[0] || matches!(self.phase, Phase::Interrupted(_));
         let (state, phase) = match (batch.terminated[0], is_cut_short) {
             (true, _) => (State::Terminated, Phase::BetweenEpisodes),
@@ -127,14 +128,8 @@ impl World {
             (false, false) => (State::Running, Phase::Running),
         };
         self.phase = phase;
-        let tensor =
-            |wanted: Observable| (wanted.uid(), wanted.tensor(&pool.spec().config, &batch));
+        let tensor = |(uid, one): (_, Observable)| (uid, one.tensor(&pool.spec().config, &batch));
         let observations = requested.into_iter().map(tensor).collect();
         Ok(proto::StepResponse { state: state.into(), observations })
     }
-}
-
-fn arrays(update: Update) -> Arc<Batch> {
-    let Update::Arrays(batch, _) = update else { unreachable!("a world's pool has arrays") };
-    batch
 }

@@ -1,23 +1,27 @@
 //! `EnvService`. A unary call is answered as the Play request of the same name.
 
+use std::mem::take;
 use std::sync::Arc;
 
-use futures_util::{StreamExt, stream};
 use tonic::Status;
 
 use crate::env::{CurriculumChange, Error, Reset, Restore};
-use crate::server::api::rpc::{Replies, Reply, Requests, count_streamed};
-use crate::server::limits::{Limits, RequestContext};
-use crate::server::pools::{Command, HostedPool, NewPool, Output, Pools, Update};
+use crate::server::api::metrics_page::count_streamed;
+use crate::server::api::rpc::{Replies, Reply, Requests};
+use crate::server::limits::RequestContext;
+use crate::server::pools::activity::Kind;
+use crate::server::pools::{Command, HostedPool, NewPool, Output, Pools, ProtocolState, Update};
+use crate::server::work;
 use crate::wire::proto::{self, play_request::Request, play_response::Response};
 
 /// Makes the reply of a unary call or of a stream.
 type Encode = fn(Response, Option<RequestContext>) -> Reply;
 
-pub fn pools(limits: Limits) -> Arc<Pools> {
-    let unknown =
+/// This service keeps nothing beside its pools.
+impl ProtocolState for () {
+    const KIND: Kind = Kind::Pool;
+    const NOT_FOUND: &str =
         "pool_id names no pool: it was closed, has expired, or is not from this server's Create";
-    Pools::new(limits, unknown)
 }
 
 macro_rules! unary_methods {
@@ -40,37 +44,19 @@ macro_rules! unary_methods {
 }
 unary_methods!(Create, Reset, Step, Observe, Snapshot, Restore, SetCurriculum, Close);
 
-pub fn play(pools: Arc<Pools>, requests: Requests) -> Replies {
+pub fn play(pools: Arc<Pools>, mut requests: Requests) -> Replies {
     let encode: Encode =
         |response, context| Reply::new(&proto::PlayResponse { response: Some(response) }, context);
-    let next = move |(pools, mut requests): (Arc<Pools>, Box<Requests>)| async move {
-        let Some((proto::PlayRequest { request }, context)) = requests.next().await? else {
-            return Ok(None);
-        };
-        let reply = match request {
-            Some(request) => {
-                count_streamed("Play", kind_of(&request));
-                answer(&pools, request, context, encode).await
-            }
-            None => Err(Error::Invalid("a PlayRequest must hold one request, such as step".into())),
-        };
-        let reply = reply.unwrap_or_else(|error| encode(Response::Refusal(error.into()), None));
-        Ok(Some((reply, (pools, requests))))
-    };
-    stream::try_unfold((pools, Box::new(requests)), next).boxed()
-}
-
-fn kind_of(request: &Request) -> &'static str {
-    match request {
-        Request::Create(_) => "create",
-        Request::Reset(_) => "reset",
-        Request::Step(_) => "step",
-        Request::Observe(_) => "observe",
-        Request::Snapshot(_) => "snapshot",
-        Request::Restore(_) => "restore",
-        Request::SetCurriculum(_) => "set_curriculum",
-        Request::Close(_) => "close",
-    }
+    let empty = || Error::Invalid("a PlayRequest must hold one request, such as step".into());
+    Box::pin(async_stream::try_stream! {
+        while let Some((proto::PlayRequest { request }, context)) = requests.next().await? {
+            let reply = match request.inspect(|request| count_streamed("Play", request.into())) {
+                Some(request) => answer(&pools, request, context, encode).await,
+                None => Err(empty()),
+            };
+            yield reply.unwrap_or_else(|error| encode(Response::Refusal(error.into()), None));
+        }
+    })
 }
 
 async fn answer(
@@ -79,32 +65,28 @@ async fn answer(
     context: RequestContext,
     encode: Encode,
 ) -> Result<Reply, Error> {
-    // How many envs it reads whole, where 0 is all. A step reads none.
-    let (pool_id, envs) = match &mut request {
+    // How many boards it reads whole, where 0 is all. A step reads none.
+    let (pool_id, boards) = match &mut request {
         Request::Create(create) => {
-            let created = move |id, spec: &_, context| {
-                encode(Response::Create(proto::CreateResponse::new(id, spec)), Some(context))
-            };
-            let name = std::mem::take(&mut create.name);
-            let new = new_pool(std::mem::take(create))?;
-            return pools.create_named(name, new, (), context, created).await;
+            let (id, spec, context) = pools.create::<()>(new_pool(take(create))?, context).await?;
+            let created = move || Response::Create(proto::CreateResponse::new(id, &spec));
+            let nanos = context.reserved_bytes();
+            return work::run(nanos, move || Ok(encode(created(), Some(context)))).await;
         }
         Request::Close(close) => {
-            pools.close(&close.pool_id, &context, |()| Ok::<_, Error>(())).await?;
+            pools.close(&close.pool_id, &context, |&()| Ok(())).await?;
             return Ok(encode(Response::Close(proto::CloseResponse {}), None));
         }
-        Request::Step(step) => (&mut step.pool_id, None),
-        Request::Reset(reset) => (&mut reset.pool_id, Some(reset.starts.len())),
-        Request::Observe(observe) => (&mut observe.pool_id, Some(observe.indices.len())),
-        Request::Snapshot(snapshot) => (&mut snapshot.pool_id, Some(snapshot.indices.len())),
-        Request::Restore(restore) => (&mut restore.pool_id, Some(restore.indices.len())),
-        Request::SetCurriculum(change) => (&mut change.pool_id, Some(change.indices.len())),
+        Request::Step(step) => (take(&mut step.pool_id), None),
+        Request::Reset(reset) => (take(&mut reset.pool_id), Some(reset.starts.len())),
+        Request::Observe(observe) => (take(&mut observe.pool_id), Some(observe.indices.len())),
+        Request::Snapshot(snapshot) => (take(&mut snapshot.pool_id), Some(snapshot.indices.len())),
+        Request::Restore(restore) => (take(&mut restore.pool_id), Some(restore.indices.len())),
+        Request::SetCurriculum(change) => (take(&mut change.pool_id), Some(change.indices.len())),
     };
-    let pool_id = std::mem::take(pool_id);
-    let nanos = |pool: &HostedPool, _: &()| match envs {
-        None => pool.step_nanos(),
-        Some(0) => pool.board_nanos(pool.spec().num_envs),
-        Some(envs) => pool.board_nanos(envs),
+    let nanos = |pool: &HostedPool, _: &()| match boards {
+        Some(0) => pool.nanos(pool.spec().num_envs),
+        _ => pool.nanos(boards.unwrap_or(0)),
     };
     let reply = move |pool: &mut HostedPool, _: &mut (), mut context| {
         Ok(encode(translate(pool, &request, &mut context)?, Some(context)))
@@ -118,14 +100,10 @@ fn new_pool(request: proto::CreateRequest) -> Result<NewPool, Error> {
         Ok(proto::Encoding::Changes) => Output::Changes,
         Err(unknown) => return Err(Error::Invalid(format!("encoding: {unknown}"))),
     };
-    Ok(NewPool {
-        autoreset: request.checked_autoreset()?,
-        settings: request.settings.unwrap_or_default().try_into()?,
-        num_envs: request.num_envs.unwrap_or(1),
-        output,
-        seed: request.seed,
-        recoverable: request.recoverable,
-    })
+    let autoreset = request.checked_autoreset()?;
+    let proto::CreateRequest { settings, num_envs, seed, recoverable, name, .. } = request;
+    let settings = settings.unwrap_or_default().try_into()?;
+    Ok(NewPool { settings, num_envs, autoreset, output, seed, recoverable, name })
 }
 
 /// On the wire, no indices means all.
@@ -167,17 +145,13 @@ fn translate(
             Response::SetCurriculum(proto::SetCurriculumResponse {})
         }
         Request::Observe(request) => {
-            let episodes = match (request.states || !pool.has_arrays(), chosen(&request.indices)) {
-                (true, indices) => pool.episodes(indices, context)?,
-                (false, None) => Vec::new(),
-                (false, Some(_)) => {
-                    return Err(Error::Invalid(
-                        "indices is allowed only when states is true".into(),
-                    ));
-                }
-            };
-            let states =
-                episodes.into_iter().map(|(index, env)| proto::State::new(index, env)).collect();
+            let (indices, mut states) = (chosen(&request.indices), Vec::new());
+            if request.states || !pool.has_arrays() {
+                let episodes = pool.episodes(indices, context)?;
+                states.extend(episodes.map(|(index, env)| proto::State::new(index, env)));
+            } else if indices.is_some() {
+                return Err(Error::Invalid("indices is allowed only when states is true".into()));
+            }
             let batch = pool.observe(context)?.map(|batch| proto::Batch::new(pool.spec(), batch));
             Response::Observe(proto::ObserveResponse { batch, states })
         }
@@ -191,14 +165,9 @@ fn translate(
 
 /// A step's response has every field that those of the other commands have.
 fn describe(pool: &HostedPool, update: Update) -> proto::StepResponse {
-    match update {
-        Update::Arrays(batch, finals) => proto::StepResponse {
-            batch: Some(proto::Batch::new(pool.spec(), batch)),
-            finals: proto::Finals::new(pool.spec(), &finals),
-            changes: None,
-        },
-        Update::Changes(changes) => {
-            proto::StepResponse { changes: Some(changes.into()), ..Default::default() }
-        }
+    proto::StepResponse {
+        batch: update.batch.map(|batch| proto::Batch::new(pool.spec(), batch)),
+        finals: update.finals.and_then(|finals| proto::Finals::new(pool.spec(), &finals)),
+        changes: update.changes.map(Into::into),
     }
 }

@@ -5,12 +5,13 @@ mod run;
 mod score;
 mod solve;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use futures_util::StreamExt;
 use http::header::{CONTENT_TYPE, ORIGIN};
-use http_body_util::BodyExt;
-use prost_reflect::{DescriptorPool, MessageDescriptor};
+use http_body::Body as _;
+use http_body_util::BodyStream;
+use prost_reflect::{DescriptorPool, MethodDescriptor};
 use tonic::Status;
 use tonic::body::Body;
 use tonic::service::Routes;
@@ -19,10 +20,10 @@ use tonic_health::server::HealthReporter;
 use tower_service::Service;
 
 use super::dm_env_rpc;
-use super::rpc::{self, Deadline, Replies, Requests};
-use crate::server::limits::Peer;
+use super::metrics_page::count_call;
+use super::rpc::{self, Deadline, Requests};
 use crate::server::pools::Pools;
-use crate::server::{Access, Limits, ServeError};
+use crate::server::{Access, Peer, ServeError};
 use crate::wire::proto;
 pub use solve::Solving;
 
@@ -32,20 +33,12 @@ const HEALTH_PATH: &str = "/grpc.health.v1.Health/";
 const STANDARD_REQUEST_MAX_BYTES: usize = 2048;
 
 pub struct Grpc {
-    /// Our own methods, by path.
-    methods: HashMap<String, Method>,
+    /// Our own services, and dm_env_rpc.
+    protos: DescriptorPool,
     /// Health checks and reflection.
     standard_services: Routes,
     health: HealthReporter,
-    service_names: Vec<String>,
-    pub pools: Arc<Pools>,
-    pub worlds: Arc<dm_env_rpc::Worlds>,
-}
-
-struct Method {
-    name: String,
-    input: MessageDescriptor,
-    calls: metrics::Counter,
+    pools: Arc<Pools>,
 }
 
 /// A browser sends an origin with every POST, and no gRPC client does.
@@ -57,7 +50,7 @@ pub fn is_call<B>(request: &http::Request<B>) -> bool {
 }
 
 impl Grpc {
-    pub async fn new(limits: Limits) -> Result<Self, ServeError> {
+    pub async fn new(pools: Arc<Pools>) -> Result<Self, ServeError> {
         let (health, health_service) = tonic_health::server::health_reporter();
         let reflection = || {
             tonic_reflection::server::Builder::configure()
@@ -69,25 +62,11 @@ impl Grpc {
             .add_service(reflection().build_v1()?.max_decoding_message_size(max_bytes))
             .add_service(reflection().build_v1alpha()?.max_decoding_message_size(max_bytes))
             .prepare();
-
-        // The empty name stands for the whole server.
-        let (mut methods, mut service_names) = (HashMap::new(), vec![String::new()]);
-        for service in DescriptorPool::decode(proto::DESCRIPTORS)?.services() {
-            service_names.push(service.full_name().into());
-            for method in service.methods() {
-                let path = format!("/{}/{}", service.full_name(), method.name());
-                let calls = metrics::counter!("dummy_snake_calls_total", "method" => path.clone());
-                methods.insert(
-                    path,
-                    Method { name: method.name().into(), input: method.input(), calls },
-                );
-            }
+        let protos = DescriptorPool::decode(proto::DESCRIPTORS)?;
+        for service in protos.services() {
+            health.set_service_status(service.full_name(), ServingStatus::Serving).await;
         }
-        for name in &service_names {
-            health.set_service_status(name, ServingStatus::Serving).await;
-        }
-        let (pools, worlds) = (env::pools(limits), dm_env_rpc::worlds(limits));
-        Ok(Self { methods, standard_services, health, service_names, pools, worlds })
+        Ok(Self { protos, standard_services, health, pools })
     }
 
     pub async fn answer(
@@ -101,41 +80,47 @@ impl Grpc {
         if !is_health && let Err(error) = access.admit(request.headers()) {
             return Status::from(error).into_http();
         }
-        let Some(method) = self.methods.get(path) else {
-            let watch = is_health.then(|| peer.watches.take_one());
+        let Some(method) = self.method(path) else {
+            let open = is_health.then(|| peer.health_watches.take_one());
             let Ok(response) = self.standard_services.clone().call(request).await;
-            let counted = move |frame| {
-                let _open = &watch;
-                frame
+            // A refusal is headers alone, which clients take only if nothing follows them.
+            if response.body().is_end_stream() {
+                return response.map(Body::new);
+            }
+            let frames = |body| {
+                BodyStream::new(Body::new(body)).inspect(move |_| {
+                    let _open = &open;
+                })
             };
-            return response.map(|body| deadline.cut(Body::new(body.map_frame(counted))));
+            return response.map(|body| rpc::body(frames(body).boxed(), deadline));
         };
-        method.calls.increment(1);
-        let requests = Requests::new(request.into_body(), method.input.clone(), peer.clone());
-        match deadline.keep(self.route(&method.name, requests, deadline)).await {
-            Ok(replies) => rpc::response(replies, peer).map(|body| deadline.cut(body)),
+        count_call(path.into());
+        let requests = Requests::new(request.into_body(), method.input(), peer.clone());
+        let replies = async {
+            match method.name() {
+                "Play" => Ok(env::play(self.pools.clone(), requests)),
+                "Process" => Ok(dm_env_rpc::process(self.pools.clone(), requests)),
+                "Score" => score::score(requests).await,
+                "Solve" => solve::solve(requests).await,
+                "Run" => run::run(requests, deadline).await,
+                name => env::unary(&self.pools, name, requests).await,
+            }
+        };
+        match deadline.keep(replies).await {
+            Ok(replies) => rpc::response(replies, peer, deadline),
             Err(status) => status.into_http(),
         }
     }
 
-    async fn route(
-        &self,
-        name: &str,
-        requests: Requests,
-        deadline: Deadline,
-    ) -> Result<Replies, Status> {
-        match name {
-            "Play" => Ok(env::play(self.pools.clone(), requests)),
-            "Process" => Ok(dm_env_rpc::process(self.worlds.clone(), requests)),
-            "Score" => score::score(requests).await,
-            "Solve" => solve::solve(requests).await,
-            "Run" => run::run(requests, deadline).await,
-            _ => env::unary(&self.pools, name, requests).await,
-        }
+    fn method(&self, path: &str) -> Option<MethodDescriptor> {
+        let (service, name) = path.strip_prefix('/')?.split_once('/')?;
+        self.protos.get_service_by_name(service)?.methods().find(|method| method.name() == name)
     }
 
     pub async fn report_draining(&self) {
-        for name in &self.service_names {
+        let services = Vec::from_iter(self.protos.services());
+        // The empty name stands for the whole server.
+        for name in services.iter().map(|service| service.full_name()).chain([""]) {
             self.health.set_service_status(name, ServingStatus::NotServing).await;
             // This ends each watch once it has had the news, so that it does not hold up the exit.
             self.health.clone().clear_service_status(name).await;

@@ -10,7 +10,7 @@ use crate::game::Layout;
 use crate::platform::cores;
 use crate::scoring::{Judge, LocalJudge};
 use crate::server::api::rpc::{Replies, Reply, Requests};
-use crate::server::limits::{Need, RequestContext, Share};
+use crate::server::limits::{Need, RequestContext, Share, refusal};
 use crate::server::work;
 use crate::wire::proto;
 
@@ -35,8 +35,15 @@ impl Solving {
         context: &mut RequestContext,
     ) -> Result<Self, Error> {
         let budget = context.budget();
-        let (time_limit, _place) = (budget.admit_time_limit(secs)?, budget.admit_run()?);
-        let fitting = budget.memory_max_bytes() / SEARCHES_PART / solver::MEMORY_MAX_BYTES;
+        let max_secs = f64::from(budget.limits.solve_max_secs);
+        let secs = secs.unwrap_or(solver::TIME_LIMIT_DEFAULT_SECS.min(max_secs));
+        if secs > max_secs {
+            let problem = format!("a board may be solved for at most {max_secs} seconds");
+            let message = refusal("--solve-max-secs", &problem, "lower the time limit");
+            return Err(Error::Invalid(message));
+        }
+        let (time_limit, _place) = (solver::time_limit(secs)?, budget.admit_run()?);
+        let fitting = budget.memory.max / SEARCHES_PART / solver::MEMORY_MAX_BYTES;
         let threads = boards_max.min(fitting as usize).clamp(1, cores());
         context.reserve(threads as u64 * solver::MEMORY_MAX_BYTES, SOLVING)?;
         Ok(Self { threads, time_limit, _place })
@@ -45,7 +52,7 @@ impl Solving {
 
 pub async fn solve(requests: Requests) -> Result<Replies, Status> {
     let (request, mut context): (proto::SolveRequest, _) = requests.only().await?;
-    let solving = work::run_while_awaited(move |is_abandoned| {
+    let solving = work::run_in_background(move |is_abandoned| {
         let (notation, peer) = (request.notation()?, context.peer.clone());
         let solving = Solving::admit(request.time_limit_secs, request.puzzles.len(), &mut context)?;
         let mut boards = Vec::new();
@@ -63,10 +70,7 @@ pub async fn solve(requests: Requests) -> Result<Replies, Status> {
         let judge = LocalJudge { threads: solving.threads, interrupted };
         let solutions = judge.solve(&boards, solving.time_limit)?;
         let solutions = solutions.iter().map(|solution| proto::Solution::new(solution, notation));
-        Ok::<_, Error>(Reply::new(
-            &proto::SolveResponse { solutions: solutions.collect() },
-            Some(context),
-        ))
+        Ok(Reply::new(&proto::SolveResponse { solutions: solutions.collect() }, Some(context)))
     });
-    Ok(solving.await??.alone())
+    Ok(solving.await?.alone())
 }

@@ -9,7 +9,7 @@ use super::messages::{Action, ResetRequest};
 use super::sessions::{ChosenBy, Sessions};
 use super::tools::{self, Tool};
 use crate::env::Error;
-use crate::server::api::rpc::count_streamed;
+use crate::server::api::metrics_page::count_streamed;
 use crate::server::api::web::{self, Object};
 use crate::server::limits::RequestContext;
 

@@ -66,9 +66,11 @@ pub async fn answer(
         (&Method::GET, Endpoint::OpenApi) => description::open_api(),
         (&Method::GET, Endpoint::ListEnvironments) => json!([description::NAME]),
         (&Method::GET, Endpoint::State) => json!(State::default()),
-        (&Method::GET, Endpoint::Ws) => return Ok(socket::accept(&request, Protocol::OpenEnv)),
+        (&Method::GET, Endpoint::Ws) => {
+            return Ok(socket::accept(sessions.clone(), &request, Protocol::OpenEnv));
+        }
         (&Method::GET, Endpoint::Mcp) if request.headers().contains_key(http::header::UPGRADE) => {
-            return Ok(socket::accept(&request, Protocol::Mcp));
+            return Ok(socket::accept(sessions.clone(), &request, Protocol::Mcp));
         }
         (&Method::POST | &Method::DELETE, Endpoint::Mcp) => {
             return mcp::answer_http(sessions, request, context).await;

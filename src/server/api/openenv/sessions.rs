@@ -6,22 +6,22 @@ use tokio::sync::Semaphore;
 
 use super::messages::{Observation, ResetRequest, State, StepResult};
 use crate::agents::solver::{self, Effort};
-use crate::env::{Autoreset, Error, PoolSpec, Reset, Settings, Start, fresh_seed};
-use crate::game::Layout;
+use crate::env::{Autoreset, Config, Episode, Error, PoolSpec, Reset, Start, fresh_seed};
+use crate::game::{Heading, Layout};
 use crate::platform::cores;
-use crate::server::limits::{Limits, Need, RequestContext};
-use crate::server::pools::{Command, HostedPool, NewPool, Output, Pools};
+use crate::script::TURN_BYTES;
+use crate::server::limits::{Need, RequestContext};
+use crate::server::pools::activity;
+use crate::server::pools::{Command, HostedPool, NewPool, Output, Pools, ProtocolState};
 use crate::server::work;
 use crate::tasks::{Answer, Attempt, Grade, Kind, TaskEnv, unproved};
 
 const REPLY_BYTE_NANOS: u64 = 20;
 const MOVE_NANOS: u64 = 200;
-/// A turn of a script in a list that grows. Each byte of a reply may be one.
-const TURN_BYTES: u64 = 16;
 const GRADING: Need = Need { thing: "grading", remedy: "try again later" };
 
 pub struct Sessions {
-    pub pools: Arc<Pools<Session>>,
+    pools: Arc<Pools>,
     /// For a quick and for a full proof. A crowd that finishes at once waits, and is not refused.
     solvers: [Semaphore; 2],
 }
@@ -48,7 +48,7 @@ pub enum ChosenBy {
 /// Ends its session when it is dropped.
 pub struct OpenSession {
     pub id: String,
-    pools: Arc<Pools<Session>>,
+    pools: Arc<Pools>,
 }
 
 impl OpenSession {
@@ -65,20 +65,13 @@ impl Drop for OpenSession {
 }
 
 impl Sessions {
-    pub fn new(limits: Limits) -> Arc<Self> {
-        let unknown = "the session was closed, has expired, or is not from this server";
-        let solvers = [cores(), 1].map(Semaphore::new);
-        Arc::new(Self { pools: Pools::new(limits, unknown), solvers })
+    pub fn new(pools: Arc<Pools>) -> Arc<Self> {
+        Arc::new(Self { pools, solvers: [cores(), 1].map(Semaphore::new) })
     }
 
     pub async fn open(&self, context: &RequestContext) -> Result<OpenSession, Error> {
-        let (settings, autoreset, output) =
-            (Settings::default(), Autoreset::Disabled, Output::Changes);
-        let new =
-            NewPool { settings, num_envs: 1, autoreset, output, seed: None, recoverable: false };
-        let pools = self.pools.clone();
-        let open = |id, _: &_, _| OpenSession { id, pools };
-        self.pools.create(new, Session::default(), context.part(), open).await
+        let (id, ..) = self.pools.create::<Session>(new_pool(), context.part()).await?;
+        Ok(OpenSession { id, pools: self.pools.clone() })
     }
 
     /// Without a seed or other settings than last time, it goes on to the session's next level.
@@ -101,7 +94,7 @@ impl Sessions {
                 }
                 let wanted = PoolSpec::new(&spec.config.settings(), 1, Autoreset::Disabled)?;
                 if wanted != *pool.spec() {
-                    pool.rebuild(wanted, context.budget())?;
+                    pool.rebuild(wanted, &new_pool(), context.budget())?;
                     session.attempt = None;
                 }
                 let reset = Reset { seed, starts: vec![Start { level, ..Start::default() }] };
@@ -127,6 +120,7 @@ impl Sessions {
         context: &RequestContext,
     ) -> Result<StepResult, Error> {
         let (mut reading, length) = (context.part(), reply.len() as u64);
+        // Each byte of a reply may be a turn.
         reading.reserve(TURN_BYTES * length.min(crate::tasks::REPLY_MAX_BYTES as u64), GRADING)?;
         let read = move |pool: &mut HostedPool, session: &mut Session, reading| {
             let attempt = session.running()?;
@@ -134,7 +128,7 @@ impl Sessions {
                 Answer::read(attempt.kind(), &reply, TaskEnv::episode(pool).board.heading());
             let unsolved =
                 (answer.move_count() > 0).then(|| attempt.unsolved_board(pool)).flatten();
-            Ok::<_, Error>((answer, unsolved, session.version, reading))
+            Ok((answer, unsolved, session.version, reading))
         };
         let (answer, unsolved, version, _reading) =
             self.pools.with(id, reading, |_, _| REPLY_BYTE_NANOS * length, read).await?;
@@ -156,23 +150,28 @@ impl Sessions {
                 (version + 1, session.state.step_count + 1);
             session.result(pool)
         };
-        self.pools.with(id, context.part(), |pool, _| nanos + pool.board_nanos(1), play).await
+        self.pools.with(id, context.part(), |pool, _| nanos + pool.nanos(1), play).await
     }
 
     /// The result of the last reset or step again.
     pub async fn look(&self, id: &str, context: &RequestContext) -> Result<StepResult, Error> {
         let look = |pool: &mut HostedPool, session: &mut Session, _| session.result(pool);
-        self.pools.with(id, context.part(), |pool, _| pool.board_nanos(1), look).await
+        self.pools.with(id, context.part(), |pool, _| pool.nanos(1), look).await
     }
 
     pub async fn state(&self, id: &str, context: &RequestContext) -> Result<State, Error> {
         self.pools
-            .with(id, context.part(), |_, _| 0, |_, session, _| Ok(session.state.clone()))
+            .with(
+                id,
+                context.part(),
+                |_, _| 0,
+                |_, session: &mut Session, _| Ok(session.state.clone()),
+            )
             .await
     }
 
     pub async fn close(&self, id: &str, context: &RequestContext) -> Result<(), Error> {
-        self.pools.close(id, context, |_| Ok(())).await
+        self.pools.close(id, context, |_: &Session| Ok(())).await
     }
 
     async fn prove(&self, board: Layout, context: &RequestContext) -> Result<u32, Error> {
@@ -180,11 +179,11 @@ impl Sessions {
             let (_turn, mut memory, board) =
                 (solvers.acquire().await, context.part(), board.clone());
             memory.reserve(effort.memory_bytes(), GRADING)?;
-            let proving = work::run_while_awaited(move |is_abandoned| {
+            let proving = work::run_in_background(move |is_abandoned| {
                 let _held = memory;
                 solver::prove(&board, effort, is_abandoned)
             });
-            if let Some(steps) = proving.await?? {
+            if let Some(steps) = proving.await? {
                 return Ok(steps);
             }
         }
@@ -218,6 +217,30 @@ impl Session {
         let (reward, done) = (grade.map(|grade| grade.reward), attempt.turns_left() == 0);
         Ok(StepResult { observation, reward, done })
     }
+}
+
+impl ProtocolState for Session {
+    const KIND: activity::Kind = activity::Kind::Session;
+    const NOT_FOUND: &str = "the session was closed, has expired, or is not from this server";
+}
+
+/// For a session's pool, once it has been reset.
+impl TaskEnv for HostedPool {
+    fn config(&self) -> &Config {
+        &self.spec().config
+    }
+
+    fn episode(&self) -> &Episode {
+        HostedPool::episode(self, 0).expect("the pool has been reset")
+    }
+
+    fn step(&mut self, heading: Heading) {
+        HostedPool::step(self, &[heading as u8]);
+    }
+}
+
+fn new_pool() -> NewPool {
+    NewPool { autoreset: Autoreset::Disabled, output: Output::Changes, ..NewPool::default() }
 }
 
 fn no_task() -> Error {

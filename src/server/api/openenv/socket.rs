@@ -22,7 +22,7 @@ use super::{Sessions, new_context};
 use crate::env::Error;
 use crate::platform::sockets::Stream;
 use crate::server::api::web::{self, MESSAGE_MAX_BYTES};
-use crate::server::limits::Peer;
+use crate::server::{Peer, ServeError};
 
 /// A client gets this long to read our last words.
 const GOODBYE: Duration = Duration::from_secs(1);
@@ -30,28 +30,36 @@ const GOODBYE: Duration = Duration::from_secs(1);
 /// A handshake that has been accepted.
 #[derive(Clone)]
 pub struct WebSocket {
+    sessions: Arc<Sessions>,
     protocol: Protocol,
     session_id: Option<String>,
 }
 
-pub fn accept(request: &Request<Body>, protocol: Protocol) -> Response<Body> {
+pub fn accept(
+    sessions: Arc<Sessions>,
+    request: &Request<Body>,
+    protocol: Protocol,
+) -> Response<Body> {
     let Ok(mut response) = create_response_with_body(request, Body::empty) else {
         return web::detail(StatusCode::UPGRADE_REQUIRED, "this is a WebSocket, over HTTP/1.1");
     };
     let mut query = request.uri().query().unwrap_or_default().split('&');
     let session_id = query.find_map(|pair| pair.strip_prefix("session_id=")).map(String::from);
-    response.extensions_mut().insert(WebSocket { protocol, session_id });
+    response.extensions_mut().insert(WebSocket { sessions, protocol, session_id });
     response
 }
 
 impl WebSocket {
-    pub(in crate::server) async fn talk(
+    /// Serves the connection until its client goes, or `closing` completes.
+    ///
+    /// # Errors
+    /// If the connection breaks, or its client breaks the protocol.
+    pub async fn talk(
         self,
-        sessions: &Sessions,
         stream: impl Stream,
         peer: Arc<Peer>,
         closing: impl Future + Unpin,
-    ) -> Result<(), tungstenite::Error> {
+    ) -> Result<(), ServeError> {
         let config = WebSocketConfig::default()
             .read_buffer_size(READ_BUFFER_BYTES)
             .write_buffer_size(0)
@@ -63,7 +71,7 @@ impl WebSocket {
         let mut closing = FuturesUnordered::from_iter([closing]);
         let (code, refusal) = tokio::select! {
             biased;
-            ended = self.serve(sessions, &mut socket, &peer) => match ended {
+            ended = self.serve(&mut socket, &peer) => match ended {
                 Ok(()) => (CloseCode::Normal, None),
                 Err(error) => (CloseCode::Policy, Some(error)),
             },
@@ -87,10 +95,10 @@ impl WebSocket {
     /// Answers until the client closes or goes. An error is one that ends the connection.
     async fn serve(
         &self,
-        sessions: &Sessions,
         socket: &mut WebSocketStream<Metered<impl Stream>>,
         peer: &Arc<Peer>,
     ) -> Result<(), Error> {
+        let sessions = &self.sessions;
         let own;
         let id = match &self.session_id {
             Some(id) => id,

@@ -1,12 +1,7 @@
 use std::time::Duration;
 
-use futures_util::{StreamExt, stream};
-use http_body_util::{BodyStream, StreamBody};
 use tokio::time::{Instant, timeout_at};
 use tonic::Status;
-use tonic::body::Body;
-
-use super::replies::trailers;
 
 /// When a call's client stops waiting. The server then stops too, whether or not the client cancels.
 #[derive(Clone, Copy)]
@@ -40,20 +35,5 @@ impl Deadline {
             return Err(passed());
         }
         timeout_at(deadline, work).await.unwrap_or_else(|_| Err(passed()))
-    }
-
-    /// Ends a stream of replies at the deadline.
-    pub fn cut(self, body: Body) -> Body {
-        if self.0.is_none() {
-            return body;
-        }
-        let frames = stream::unfold(Some(BodyStream::new(body)), move |frames| async move {
-            let mut frames = frames?;
-            match self.keep(async { frames.next().await.transpose() }).await {
-                Ok(frame) => Some((Ok::<_, Status>(frame?), Some(frames))),
-                Err(status) => Some((Ok(trailers(&status)), None)),
-            }
-        });
-        Body::new(StreamBody::new(frames))
     }
 }

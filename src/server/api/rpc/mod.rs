@@ -9,14 +9,8 @@ mod replies;
 mod requests;
 
 pub use deadline::Deadline;
-pub use replies::{Replies, Reply, response};
+pub use replies::{Replies, Reply, body, response};
 pub use requests::Requests;
 
 /// gRPC puts a flag for compression and a big-endian length before each message.
 const PREFIX_BYTES: usize = 5;
-
-/// Counts one request of a stream, which is one call however many it carries.
-pub fn count_streamed(method: &'static str, kind: &'static str) {
-    metrics::counter!("dummy_snake_stream_requests_total", "method" => method, "kind" => kind)
-        .increment(1);
-}

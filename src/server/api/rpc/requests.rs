@@ -9,6 +9,7 @@ use tonic::body::Body;
 
 use super::PREFIX_BYTES;
 use super::decoded_size::decoded_bytes;
+use crate::env::Error;
 use crate::server::limits::{Need, Peer, RequestContext};
 use crate::server::work;
 use crate::wire::BusyPoll;
@@ -17,6 +18,9 @@ use crate::wire::BusyPoll;
 const SMALL_BYTES: usize = 256;
 /// Decoding takes about this long at most for each byte.
 const BYTE_NANOS: u64 = 8;
+
+pub trait Decoded: Message + Default + 'static {}
+impl<M: Message + Default + 'static> Decoded for M {}
 
 /// The requests of one call. Each is read, and then decoded, only once its memory is reserved.
 pub struct Requests {
@@ -37,17 +41,11 @@ impl Requests {
     }
 
     /// The request of a call that has only one.
-    pub async fn only<M>(mut self) -> Result<(M, RequestContext), Status>
-    where
-        M: Message + Default + 'static,
-    {
+    pub async fn only<M: Decoded>(mut self) -> Result<(M, RequestContext), Status> {
         self.next().await?.ok_or_else(|| Status::invalid_argument("the call has no request"))
     }
 
-    pub async fn next<M>(&mut self) -> Result<Option<(M, RequestContext)>, Status>
-    where
-        M: Message + Default + 'static,
-    {
+    pub async fn next<M: Decoded>(&mut self) -> Result<Option<(M, RequestContext)>, Status> {
         if !self.fill().await? {
             return Ok(None);
         }
@@ -61,14 +59,14 @@ impl Requests {
         context.reserve(length.max(self.unread.len()) as u64, Need::REQUEST)?;
         let (bytes, kind) = (self.read(length).await?, self.kind.clone());
         let decode = move || {
-            let invalid = || Status::invalid_argument(format!("this is no valid {}", kind.name()));
+            let invalid = || Error::Invalid(format!("this is no valid {}", kind.name()));
             if length > SMALL_BYTES {
-                context
-                    .reserve(decoded_bytes(&bytes, &kind).ok_or_else(invalid)?, Need::REQUEST)?;
+                let decoded_bytes = decoded_bytes(&bytes, &kind).ok_or_else(invalid)?;
+                context.reserve(decoded_bytes, Need::REQUEST)?;
             }
-            Ok(Some((M::decode(bytes).map_err(|_| invalid())?, context)))
+            Ok((M::decode(bytes).map_err(|_| invalid())?, context))
         };
-        work::run(BYTE_NANOS * length as u64, decode).await
+        Ok(Some(work::run(BYTE_NANOS * length as u64, decode).await?))
     }
 
     async fn read(&mut self, length: usize) -> Result<Bytes, Status> {

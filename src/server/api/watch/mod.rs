@@ -23,7 +23,7 @@ const PREFIX: &str = "/watch/";
 const INSTANCE_HEADER: &str = "dummy-snake-instance";
 
 pub struct Watch {
-    pub directory: Arc<Directory>,
+    directory: Arc<Directory>,
     instance: String,
 }
 
@@ -48,11 +48,8 @@ pub fn turned_off() -> Error {
 }
 
 impl Watch {
-    pub fn new() -> Arc<Self> {
-        Arc::new(Self {
-            directory: Arc::default(),
-            instance: format!("{:08x}", fresh_seed() as u32),
-        })
+    pub fn new(directory: Arc<Directory>) -> Arc<Self> {
+        Arc::new(Self { directory, instance: format!("{:08x}", fresh_seed() as u32) })
     }
 
     pub async fn answer(

@@ -55,8 +55,7 @@ pub async fn server(
     request: ListRequest,
     mut context: RequestContext,
 ) -> Result<Response<Body>, Error> {
-    let (count, [memory_bytes, connections]) =
-        (watch.directory.count() as u64, context.budget().usage());
+    let (count, memory_bytes) = (watch.directory.count() as u64, context.budget().memory.used());
     context.reserve(RESPONSE_BYTES + count * POOL_BYTES, Need::REQUEST)?;
     work::run(count * POOL_NANOS, move || {
         let (now, filter) = (Instant::now(), request.filter.to_lowercase());
@@ -79,8 +78,8 @@ pub async fn server(
             "instance": watch.instance,
             "steps_per_sec": steps_per_sec,
             "memory_bytes": memory_bytes,
-            "memory_max_bytes": budget.memory_max_bytes(),
-            "connections": connections,
+            "memory_max_bytes": budget.memory.max,
+            "connections": budget.connections.used(),
             "connections_max": budget.limits.connections_max,
             "pool_count": pool_count,
             "envs": envs,

@@ -13,7 +13,7 @@ use crate::env::{ApplesSetting, Config, Error, Levels, Settings};
 use crate::replay::{Played, Recording};
 use crate::run::Plan;
 use crate::scoring::Level;
-use crate::script::{self, Notation, ParseError, Script, TURNS_MAX, TimedTurn};
+use crate::script::{self, Notation, ParseError, Script, TURN_BYTES, TURNS_MAX};
 use crate::server::api::grpc::Solving;
 use crate::server::api::web;
 use crate::server::limits::{Need, RequestContext};
@@ -80,7 +80,8 @@ pub async fn play(request: PlayRequest, context: RequestContext) -> Result<Respo
     answer(context, move |context, _| {
         let (level, mut script) = request.start.read(context)?;
         if !request.moves.trim().is_empty() {
-            context.reserve(script_bytes(&request.moves), Need::REQUEST)?;
+            let turns = request.moves.len() + request.notation.repeats_max(&request.moves);
+            context.reserve(turns.min(TURNS_MAX) as u64 * TURN_BYTES, Need::REQUEST)?;
             let parsed = script::parse_script(request.moves.as_bytes(), request.notation);
             script = parsed.map_err(|error| Fault::Text("moves", error))?;
         }
@@ -131,7 +132,7 @@ async fn answer(
     mut context: RequestContext,
     play: impl FnOnce(&mut RequestContext, &dyn Fn() -> bool) -> Result<Outcome, Fault> + Send + 'static,
 ) -> Result<Response<Body>, Error> {
-    work::run_while_awaited(move |is_abandoned| match play(&mut context, is_abandoned) {
+    work::run_in_background(move |is_abandoned| match play(&mut context, is_abandoned) {
         Ok(outcome) => Ok(web::json(&outcome, Some(context))),
         Err(Fault::Refused(error)) => Err(error),
         Err(Fault::Text(field, error)) => {
@@ -143,7 +144,7 @@ async fn answer(
             Ok(response)
         }
     })
-    .await?
+    .await
 }
 
 impl Start {
@@ -169,13 +170,4 @@ impl Start {
         Timeline::reserve(&level.config, MOVES_MAX, context)?;
         Ok((level, script))
     }
-}
-
-/// A bound on the memory of a script, in which a count such as `L5000` repeats a turn.
-fn script_bytes(text: &str) -> u64 {
-    let counts = text.split(|character: char| !character.is_ascii_digit());
-    let counts = counts.filter(|digits| !digits.is_empty());
-    let repeats = counts.map(|digits| digits.parse().unwrap_or(TURNS_MAX));
-    let turns = repeats.fold(text.len(), usize::saturating_add).min(TURNS_MAX);
-    (2 * turns * size_of::<TimedTurn>()) as u64
 }

@@ -10,11 +10,12 @@ use serde::Serialize;
 use super::{Activity, History, Progress, Samples};
 use crate::env::changes::CELL_BYTES;
 use crate::env::{Error, PoolSpec};
-use crate::server::limits::{Budget, Need};
+use crate::server::limits::{Budget, Need, SampleRoom};
 use crate::server::lock;
 
 /// An [`Activity`] itself, its name and its place in the directory.
 const ENTRY_BYTES: u64 = 1024;
+const NAME_MAX_CHARACTERS: usize = 100;
 const POOL: Need = Need { thing: "pool", remedy: "close a pool" };
 
 /// What a pool's protocol calls it.
@@ -24,6 +25,14 @@ pub enum Kind {
     Pool,
     World,
     Session,
+}
+
+/// Where and how a pool is shown.
+#[derive(Clone)]
+pub struct Label {
+    directory: Option<Arc<Directory>>,
+    kind: Kind,
+    name: String,
 }
 
 #[derive(Default)]
@@ -38,34 +47,46 @@ pub(super) struct Listing {
     pub activity: Arc<Activity>,
 }
 
-impl Directory {
+impl Label {
+    /// Checks the name even if there is no directory, so that `--watch` refuses no other pools.
+    pub fn new(directory: Option<Arc<Directory>>, kind: Kind, name: &str) -> Result<Self, Error> {
+        if name.chars().nth(NAME_MAX_CHARACTERS).is_some() || name.contains(char::is_control) {
+            return Err(Error::Invalid(format!(
+                "name must be one line of at most {NAME_MAX_CHARACTERS} characters, without control characters"
+            )));
+        }
+        Ok(Self { directory, kind, name: name.into() })
+    }
+
+    /// Puts a pool in the directory, if there is one.
     pub(super) fn list(
-        self: &Arc<Self>,
-        name: &str,
-        kind: Kind,
+        &self,
         spec: &PoolSpec,
         pool_bytes: u64,
         budget: &Budget,
-    ) -> Result<Listing, Error> {
+    ) -> Result<Option<Listing>, Error> {
+        let Some(directory) = self.directory.clone() else { return Ok(None) };
         let config_bytes = ENTRY_BYTES + CELL_BYTES * u64::from(spec.config.apples.count());
         let bytes = config_bytes + History::MEMORY_BYTES + Samples::memory_bytes(spec.num_envs);
         let (_memory, now) = (budget.reserve(bytes, POOL)?, Instant::now());
-        let samples = Samples::new(spec.num_envs, budget.sample_room(), now);
+        let samples = Samples::new(spec.num_envs, SampleRoom::new(budget), now);
         let progress = Progress { memory_bytes: pool_bytes, history: History::new(now), samples };
         let activity = Arc::new(Activity {
-            number: self.last_number.fetch_add(1, Relaxed) + 1,
-            name: name.into(),
-            kind,
+            number: directory.last_number.fetch_add(1, Relaxed) + 1,
+            name: self.name.clone(),
+            kind: self.kind,
             num_envs: spec.num_envs,
             autoreset: spec.autoreset,
             config: spec.config.clone(),
             progress: progress.into(),
             _memory,
         });
-        lock(&self.by_number).insert(activity.number, activity.clone());
-        Ok(Listing { directory: self.clone(), activity })
+        lock(&directory.by_number).insert(activity.number, activity.clone());
+        Ok(Some(Listing { directory, activity }))
     }
+}
 
+impl Directory {
     pub fn count(&self) -> usize {
         lock(&self.by_number).len()
     }

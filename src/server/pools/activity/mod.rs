@@ -14,11 +14,11 @@ use std::sync::{Mutex, MutexGuard};
 use crate::env::{Autoreset, Config};
 use crate::server::limits::Share;
 use crate::server::lock;
-pub use directory::{Directory, Kind};
+pub use directory::{Directory, Kind, Label};
 pub use history::History;
-pub use monitor::{Label, Monitor, measure_steps};
+pub use monitor::{Monitor, STEP_BUCKETS_SECS, measure_steps};
 pub use samples::{End, MOVES_MAX, Rank, Sample, Samples};
-pub use tally::{EndRecorder, Tally, ending_label};
+pub use tally::{Tally, ending_label};
 
 /// One pool, as watchers know it.
 pub struct Activity {

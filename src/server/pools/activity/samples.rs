@@ -225,7 +225,7 @@ mod tests {
     #[test]
     fn leaders_last_for_two_rounds() {
         let (budget, start) = (Budget::new(Limits::default()), Instant::now());
-        let mut samples = Samples::new(1, budget.sample_room(), start);
+        let mut samples = Samples::new(1, SampleRoom::new(&budget), start);
         (0..32).for_each(|count| play(&mut samples, 200, 100 + count * 7 % 32, start));
         (0..32).for_each(|count| play(&mut samples, 200, count, start + ROUND.0));
         assert_eq!(apples(&samples, Rank::Best), [131, 130, 129, 128]);
@@ -237,12 +237,12 @@ mod tests {
     #[test]
     fn logs_keep_to_their_part_of_the_budget_and_give_it_back() {
         let budget = Budget::new(Limits { memory_max_mib: Some(1), ..Limits::default() });
-        let mut samples = Samples::new(1, budget.sample_room(), Instant::now());
+        let mut samples = Samples::new(1, SampleRoom::new(&budget), Instant::now());
         play(&mut samples, 2 * MOVES_MAX as u64, 0, Instant::now());
         assert_eq!(samples.latest(0).map(|sample| sample.moves.len()), Some(MOVES_MAX));
         play(&mut samples, 100, 1, Instant::now());
-        assert_eq!(budget.usage()[0], (1 << 20) / 16);
+        assert_eq!(budget.memory.used(), (1 << 20) / 16);
         drop(samples);
-        assert_eq!(budget.usage()[0], 0);
+        assert_eq!(budget.memory.used(), 0);
     }
 }

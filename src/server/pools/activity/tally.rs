@@ -64,10 +64,10 @@ impl EndRecorder {
         Self { first_env: envs.start, followed_rows, ..Self::default() }
     }
 
-    pub fn absorb(&mut self, mut other: Self) {
+    pub fn join(mut self, other: Self) -> Self {
         self.tally += other.tally;
-        other.followed.append(&mut self.followed);
-        self.followed = other.followed;
+        self.followed.extend(other.followed);
+        self
     }
 }
 

@@ -14,7 +14,8 @@ use tonic::body::Body;
 
 use crate::env::Error;
 use crate::script::{excerpt, without_place};
-use crate::server::limits::{Need, Peer, RequestContext};
+use crate::server::api::metrics_page::count_call;
+use crate::server::limits::{Held, Need, Peer, RequestContext};
 use crate::server::work;
 
 /// Room for a model's longest reply, even with every character escaped.
@@ -25,7 +26,7 @@ const DETAIL_MAX_CHARACTERS: usize = 1000;
 /// Notes a request that has been admitted, for its connection's lease and for the metrics.
 pub fn note_call(peer: &Peer, path: String) {
     peer.note_activity();
-    metrics::counter!("dummy_snake_calls_total", "method" => path).increment(1);
+    count_call(path);
 }
 
 /// A whole request. Its memory is reserved as it arrives.
@@ -122,16 +123,7 @@ impl<'a> Object<'a> {
     }
 }
 
-/// A body that keeps its request's memory reserved until it has been written.
-struct Held(Vec<u8>, #[expect(dead_code, reason = "it is only dropped")] Option<RequestContext>);
-
-impl AsRef<[u8]> for Held {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-/// A response without a context must be small.
+/// It keeps the memory of `context` until it has been written. Without one, it must be small.
 pub fn json(value: &impl Serialize, context: Option<RequestContext>) -> Response<Body> {
     let bytes = serde_json::to_vec(value).expect("a response is plain data");
     let mut response = Response::new(Body::new(Full::new(Bytes::from_owner(Held(bytes, context)))));
