@@ -12,6 +12,9 @@ const INLINE_MAX_NANOS: u64 = 2 * Workers::SHARD_MIN_NANOS - 1;
 /// For work that may take long, such as reading a million apples.
 pub const LONG_NANOS: u64 = 100_000_000;
 
+/// Whether the caller of some work has gone.
+pub type Interrupted<'a> = &'a (dyn Fn() -> bool + Sync);
+
 /// Does work of about this length: here if it is short, and otherwise on a blocking thread, where
 /// it finishes even if the caller has gone.
 pub async fn run<T: Send + 'static>(
@@ -25,10 +28,9 @@ pub async fn run<T: Send + 'static>(
     }
 }
 
-/// Starts work of any length, which may ask whether its caller has gone. Its thread, and those that
-/// it starts, give way to all others.
+/// Starts work of any length. Its thread, and those that it starts, give way to all others.
 pub fn run_in_background<T: Send + 'static>(
-    work: impl FnOnce(&(dyn Fn() -> bool + Sync)) -> Result<T, Error> + Send + 'static,
+    work: impl FnOnce(Interrupted) -> Result<T, Error> + Send + 'static,
 ) -> impl Future<Output = Result<T, Error>> {
     let (caller, awaited) = oneshot::channel();
     let started = std::thread::Builder::new().name("snake-batch".into()).spawn(move || {

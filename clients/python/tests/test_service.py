@@ -7,6 +7,7 @@ import subprocess
 from contextlib import closing, contextmanager
 from urllib.request import ProxyHandler, build_opener
 
+import grpc
 import gymnasium as gym
 import pytest
 from support import COMMAND, ENV_ID, PATIENCE_SECS, ROOT, needs_signals, output_of
@@ -100,6 +101,18 @@ def test_metrics_count_what_clients_do():
     for name in {re.sub(r"(_bucket|_sum|_count)?({.*)?$", "", name) for name in values}:
         assert f"`dummy_snake_{name.removesuffix('_max')}`" in PAGE
         assert f"# HELP dummy_snake_{name} " in page
+
+
+@pytest.mark.parametrize("timeout", [None, PATIENCE_SECS])
+@pytest.mark.parametrize(
+    ("method", "code"),
+    [("/grpc.health.v1.Health/Check", "NOT_FOUND"), ("/no.such.Service/Call", "UNIMPLEMENTED")],
+)
+def test_a_refusal_in_the_headers_keeps_its_code_under_a_deadline(server, method, code, timeout):
+    unknown_service = b"\x0a\x01x"
+    with grpc.insecure_channel(server.address) as channel, pytest.raises(grpc.RpcError) as refused:
+        channel.unary_unary(method)(unknown_service, timeout=timeout)
+    assert refused.value.code().name == code
 
 
 def test_the_unit_names_its_credentials_as_every_systemd_with_them_understands():

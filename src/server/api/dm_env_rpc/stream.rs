@@ -68,22 +68,22 @@ impl Stream {
                 let advice = "this stream has joined a world already; send LeaveWorld first";
                 return Err(Error::OutOfOrder(advice.into()));
             }
-            Request::JoinWorld(proto::JoinWorldRequest { world_name: name, settings }) => {
+            Request::JoinWorld(proto::JoinWorldRequest { world_name, settings }) => {
                 let join = |pool: &mut HostedPool, world: &mut World, mut context| {
                     let reset = settings::of_episode(settings, &mut context)?;
-                    Ok((world.join(pool, reset, &mut context)?, specs(&pool.spec().config)))
+                    let seat = world.join()?;
+                    world.reset(pool, reset, ChosenBy::Agent, &mut context)?;
+                    Ok((seat, Some(specs(&pool.spec().config))))
                 };
                 let (seat, specs) =
-                    self.pools.with(&name, context, |_, _| LONG_NANOS, join).await?;
-                self.joined = Some((name, seat));
-                Response::JoinWorld(proto::JoinWorldResponse { specs: Some(specs) })
+                    self.pools.with(&world_name, context, |_, _| LONG_NANOS, join).await?;
+                self.joined = Some((world_name, seat));
+                Response::JoinWorld(proto::JoinWorldResponse { specs })
             }
             Request::Step(step) => {
                 let reply = move |pool: &mut _, world: &mut World, mut context| {
-                    Ok(encode(
-                        Response::Step(world.step(pool, &step, &mut context)?),
-                        Some(context),
-                    ))
+                    let response = Response::Step(world.step(pool, &step, &mut context)?);
+                    Ok(encode(response, Some(context)))
                 };
                 let nanos = |pool: &_, world: &World| world.step_nanos(pool);
                 return self.pools.with(self.joined_name()?, context, nanos, reply).await;

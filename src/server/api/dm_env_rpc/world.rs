@@ -47,16 +47,10 @@ impl World {
         self.seat.upgrade().map_or(Ok(()), |_| Err(Error::OutOfOrder(advice.into())))
     }
 
-    /// Returns the agent's seat.
-    pub fn join(
-        &mut self,
-        pool: &mut HostedPool,
-        reset: Option<Reset>,
-        context: &mut RequestContext,
-    ) -> Result<Arc<()>, Error> {
+    /// Seats an agent, which stays for as long as it keeps the result.
+    pub fn join(&mut self) -> Result<Arc<()>, Error> {
         self.check_vacant()?;
         self.chosen.take_if(|(_, by)| *by == ChosenBy::Agent);
-        self.reset(pool, reset, ChosenBy::Agent, context)?;
         let seat = Arc::new(());
         self.seat = Arc::downgrade(&seat);
         Ok(seat)
@@ -102,18 +96,16 @@ impl World {
         context: &mut RequestContext,
     ) -> Result<proto::StepResponse, Error> {
         let requested = Observable::requested(&request.requested_observations)?;
+        let config = &pool.spec().config;
         let batch = match &self.phase {
             Phase::BetweenEpisodes => {
                 let usual = Reset::default();
                 let reset = self.chosen.as_ref().map_or(&usual, |(reset, _)| reset);
-                let started = pool.apply(Command::Reset(reset), 0, context)?;
-                self.chosen = None;
-                started.batch
+                pool.apply(Command::Reset(reset), 0, context).inspect(|_| self.chosen = None)?.batch
             }
             Phase::Running => {
                 let heading = pool.episode(0)?.board.heading();
-                let action =
-                    tensors::action(&request.actions, pool.spec().config.actions, heading)?;
+                let action = tensors::action(&request.actions, config.actions, heading)?;
                 pool.apply(Command::Step(&[action]), 0, context)?.batch
             }
             Phase::Interrupted(batch) => {

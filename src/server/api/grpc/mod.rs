@@ -100,8 +100,8 @@ impl Grpc {
             match method.name() {
                 "Play" => Ok(env::play(self.pools.clone(), requests)),
                 "Process" => Ok(dm_env_rpc::process(self.pools.clone(), requests)),
-                "Score" => score::score(requests).await,
-                "Solve" => solve::solve(requests).await,
+                "Score" => requests.answer_in_background(score::answer).await,
+                "Solve" => requests.answer_in_background(solve::answer).await,
                 "Run" => run::run(requests, deadline).await,
                 name => env::unary(&self.pools, name, requests).await,
             }

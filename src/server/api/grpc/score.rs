@@ -1,7 +1,6 @@
 //! `ScoreService.Score`.
 
 use prost::Message;
-use tonic::Status;
 
 use super::solve::Solving;
 use crate::env::Error;
@@ -9,9 +8,8 @@ use crate::platform::cores;
 use crate::scoring::output::Totals;
 use crate::scoring::{BATCH_WEIGHT, Entry, LocalJudge, Optima, Scored, Scorer};
 use crate::script::{Notation, TURN_BYTES, TURNS_MAX};
-use crate::server::api::rpc::{Replies, Reply, Requests};
 use crate::server::limits::{Need, RequestContext};
-use crate::server::work;
+use crate::server::work::Interrupted;
 use crate::wire::proto;
 
 /// Bounds a response: a result takes at most a few hundred bytes.
@@ -25,19 +23,10 @@ const OPTIMUM_BYTES: usize = 128;
 
 const SCORING: Need = Need { thing: "scoring", remedy: "send fewer games, or try again later" };
 
-pub async fn score(requests: Requests) -> Result<Replies, Status> {
-    let (request, mut context) = requests.only().await?;
-    let scoring = work::run_in_background(move |is_abandoned| {
-        let response = answer(&request, &mut context, is_abandoned)?;
-        Ok(Reply::new(&response, Some(context)))
-    });
-    Ok(scoring.await?.alone())
-}
-
-fn answer(
+pub fn answer(
     request: &proto::ScoreRequest,
     context: &mut RequestContext,
-    is_abandoned: impl Fn() -> bool + Sync,
+    interrupted: Interrupted,
 ) -> Result<proto::ScoreResponse, Error> {
     let too_many =
         || Error::TooLarge(format!("a request may hold at most {RESULTS_MAX} games; split it"));
@@ -45,19 +34,13 @@ fn answer(
         return Err(too_many());
     }
     let scorer = Scorer::try_from(request)?;
-    let bytes = request.encoded_len();
-    let weight = bytes + request.entries.len() * Entry::Text(Default::default()).weight();
+    let weight = request.encoded_len() + request.entries.len() * Entry::Text(b"".into()).weight();
     let threads = weight.div_ceil(BATCH_WEIGHT).clamp(1, cores());
     context.reserve(working_bytes(&request.entries, scorer.notation, threads), SCORING)?;
     let admit = || Solving::admit(request.time_limit_secs, usize::MAX, context);
-    let (solving, peer) = (request.regret.then(admit).transpose()?, context.peer.clone());
-    let interrupted = || {
-        peer.note_activity();
-        is_abandoned()
-    };
-    let judge =
-        LocalJudge { threads: solving.as_ref().map_or(1, |leave| leave.threads), interrupted };
-    let optima = solving.as_ref().map(|leave| Optima::new(leave.time_limit));
+    let solving = request.regret.then(admit).transpose()?;
+    let judge = LocalJudge { threads: solving.as_ref().map_or(1, |its| its.threads), interrupted };
+    let optima = solving.as_ref().map(|its| Optima::new(its.time_limit));
     let score = |entries: Vec<Entry>| Scored::of(&judge, &scorer, optima.as_ref(), entries);
 
     let (mut results, mut totals) = (Vec::new(), Totals::default());

@@ -2,16 +2,13 @@
 
 use std::time::Duration;
 
-use tonic::Status;
-
 use crate::agents::solver;
 use crate::env::Error;
 use crate::game::Layout;
 use crate::platform::cores;
 use crate::scoring::{Judge, LocalJudge};
-use crate::server::api::rpc::{Replies, Reply, Requests};
 use crate::server::limits::{Need, RequestContext, Share, refusal};
-use crate::server::work;
+use crate::server::work::Interrupted;
 use crate::wire::proto;
 
 /// A step of a solution: in its list, as a turn, as text and encoded.
@@ -50,27 +47,23 @@ impl Solving {
     }
 }
 
-pub async fn solve(requests: Requests) -> Result<Replies, Status> {
-    let (request, mut context): (proto::SolveRequest, _) = requests.only().await?;
-    let solving = work::run_in_background(move |is_abandoned| {
-        let (notation, peer) = (request.notation()?, context.peer.clone());
-        let solving = Solving::admit(request.time_limit_secs, request.puzzles.len(), &mut context)?;
-        let mut boards = Vec::new();
-        for (index, puzzle) in request.puzzles.iter().enumerate() {
-            let invalid = |problem| Error::Invalid(format!("puzzles[{index}]: {problem}"));
-            let board = Layout::try_from(puzzle).map_err(invalid)?;
-            let steps = solver::steps_max(board.size(), board.apples().len());
-            context.reserve(steps as u64 * STEP_BYTES, SOLVING)?;
-            boards.push(board);
-        }
-        let interrupted = || {
-            peer.note_activity();
-            is_abandoned()
-        };
-        let judge = LocalJudge { threads: solving.threads, interrupted };
-        let solutions = judge.solve(&boards, solving.time_limit)?;
-        let solutions = solutions.iter().map(|solution| proto::Solution::new(solution, notation));
-        Ok(Reply::new(&proto::SolveResponse { solutions: solutions.collect() }, Some(context)))
-    });
-    Ok(solving.await?.alone())
+pub fn answer(
+    request: &proto::SolveRequest,
+    context: &mut RequestContext,
+    interrupted: Interrupted,
+) -> Result<proto::SolveResponse, Error> {
+    let notation = request.notation()?;
+    let solving = Solving::admit(request.time_limit_secs, request.puzzles.len(), context)?;
+    let mut boards = Vec::new();
+    for (index, puzzle) in request.puzzles.iter().enumerate() {
+        let invalid = |problem| Error::Invalid(format!("puzzles[{index}]: {problem}"));
+        let board = Layout::try_from(puzzle).map_err(invalid)?;
+        let steps = solver::steps_max(board.size(), board.apples().len());
+        context.reserve(steps as u64 * STEP_BYTES, SOLVING)?;
+        boards.push(board);
+    }
+    let judge = LocalJudge { threads: solving.threads, interrupted };
+    let solutions = judge.solve(&boards, solving.time_limit)?;
+    let solutions = solutions.iter().map(|solution| proto::Solution::new(solution, notation));
+    Ok(proto::SolveResponse { solutions: solutions.collect() })
 }

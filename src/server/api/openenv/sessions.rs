@@ -6,8 +6,8 @@ use tokio::sync::Semaphore;
 
 use super::messages::{Observation, ResetRequest, State, StepResult};
 use crate::agents::solver::{self, Effort};
-use crate::env::{Autoreset, Config, Episode, Error, PoolSpec, Reset, Start, fresh_seed};
-use crate::game::{Heading, Layout};
+use crate::env::{Autoreset, Error, PoolSpec, Reset, Start, fresh_seed};
+use crate::game::Layout;
 use crate::platform::cores;
 use crate::script::TURN_BYTES;
 use crate::server::limits::{Need, RequestContext};
@@ -222,21 +222,6 @@ impl Session {
 impl ProtocolState for Session {
     const KIND: activity::Kind = activity::Kind::Session;
     const NOT_FOUND: &str = "the session was closed, has expired, or is not from this server";
-}
-
-/// For a session's pool, once it has been reset.
-impl TaskEnv for HostedPool {
-    fn config(&self) -> &Config {
-        &self.spec().config
-    }
-
-    fn episode(&self) -> &Episode {
-        HostedPool::episode(self, 0).expect("the pool has been reset")
-    }
-
-    fn step(&mut self, heading: Heading) {
-        HostedPool::step(self, &[heading as u8]);
-    }
 }
 
 fn new_pool() -> NewPool {

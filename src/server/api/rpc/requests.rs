@@ -7,11 +7,11 @@ use prost_reflect::MessageDescriptor;
 use tonic::Status;
 use tonic::body::Body;
 
-use super::PREFIX_BYTES;
 use super::decoded_size::decoded_bytes;
+use super::{PREFIX_BYTES, Replies, Reply};
 use crate::env::Error;
 use crate::server::limits::{Need, Peer, RequestContext};
-use crate::server::work;
+use crate::server::work::{self, Interrupted};
 use crate::wire::BusyPoll;
 
 /// A shorter request decodes to little, whatever it holds.
@@ -43,6 +43,22 @@ impl Requests {
     /// The request of a call that has only one.
     pub async fn only<M: Decoded>(mut self) -> Result<(M, RequestContext), Status> {
         self.next().await?.ok_or_else(|| Status::invalid_argument("the call has no request"))
+    }
+
+    /// Answers such a call with work of any length. Its connection counts as active meanwhile.
+    pub async fn answer_in_background<M: Decoded, R: Decoded>(
+        self,
+        answer: fn(&M, &mut RequestContext, Interrupted) -> Result<R, Error>,
+    ) -> Result<Replies, Status> {
+        let (peer, (request, mut context)) = (self.peer.clone(), self.only().await?);
+        let answering = work::run_in_background(move |is_abandoned| {
+            let interrupted = || {
+                peer.note_activity();
+                is_abandoned()
+            };
+            Ok(Reply::new(&answer(&request, &mut context, &interrupted)?, Some(context)))
+        });
+        Ok(answering.await?.alone())
     }
 
     pub async fn next<M: Decoded>(&mut self) -> Result<Option<(M, RequestContext)>, Status> {

@@ -1,5 +1,7 @@
 //! One pool on the server. Each request is checked, then given its memory, and only then applied.
 
+mod task;
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -72,14 +74,6 @@ impl HostedPool {
         let seed = new.seed.unwrap_or_else(fresh_seed);
         let pool = LocalPool::build(spec, Workers::new(None)?, batch.is_some(), seed);
         Ok(Self { pool, batch, replies: ReplyCache::default(), memory, monitor, _place })
-    }
-
-    /// Gives a pool without arrays new envs of another spec, which then need a reset.
-    pub fn rebuild(&mut self, spec: PoolSpec, new: &NewPool, budget: &Budget) -> Result<(), Error> {
-        let (workers, memory) = (Workers::new(None)?, PoolMemory::new(&spec, new, budget)?);
-        self.monitor = Monitor::new(self.monitor.label.clone(), &spec, memory.bytes(), budget)?;
-        (self.pool, self.memory) = (LocalPool::build(spec, workers, false, fresh_seed()), memory);
-        Ok(())
     }
 
     pub fn spec(&self) -> &PoolSpec {
@@ -157,8 +151,7 @@ impl HostedPool {
         Ok(Update { changes: Some(ChangeRecorder::join([recorder])), ..Update::default() })
     }
 
-    /// Takes a step that is known to be allowed.
-    pub fn step(&mut self, actions: &[u8]) -> Update {
+    fn step(&mut self, actions: &[u8]) -> Update {
         let Some(watched) = self.monitor.before_step(&self.pool, actions) else {
             return self.step_with(actions, |_| ()).0;
         };
