@@ -14,7 +14,7 @@ from dm_env_rpc.v1.dm_env_adaptor import create_and_join_world
 from openenv.core import GenericEnvClient
 from runs import wait_until
 from support import COMMAND, ENV_ID, HEAVY, PATIENCE_SECS, output_of, serving
-from watching import Refused, ask, fetch, play
+from watching import Refused, ask, fetch, latest, play
 from worlds import connected
 
 import dummy_snake
@@ -70,7 +70,7 @@ def test_the_curves_sum_to_what_the_client_saw(watched, pool, mode, batch):
     envs, key = pool(**batch, autoreset_mode=mode, rewards=rewards, **limits)
     episodes = play(envs, 40)
 
-    reply = ask(watched, "pool", **key)
+    reply = ask(watched, "pool", pool=key)
     assert (reply["steps"], reply["episodes"]) == (40 * envs.num_envs, len(episodes))
     curves, start = reply["curves"], 0
     for index, steps in enumerate(curves["steps"]):
@@ -90,11 +90,11 @@ def test_sampled_episodes_are_those_that_were_played(watched, pool, mode, action
     envs, key = pool(20, size=4, apples=6, respawn=True, actions=actions, autoreset_mode=mode)
     episodes = [one for one in play(envs, 30) if one.env < FOLLOWED]
 
-    latest = sorted({one.env: one for one in episodes}.items())
-    replies = [ask(watched, "episode", pool=key, index=env) for env, _ in latest]
+    by_env = sorted({one.env: one for one in episodes}.items())
+    replies = latest(watched, key, range(20))
     scores = scored(reply["row"] for reply in replies)
-    assert len(latest) == FOLLOWED
-    for (_, one), reply, score in zip(latest, replies, scores, strict=True):
+    assert len(by_env) == FOLLOWED
+    for (_, one), reply, score in zip(by_env, replies, scores, strict=True):
         assert (reply["level"], reply["result"]["episode_return"]) == (one.level, one.reward)
         assert (score["seconds"], score["length"]) == (one.moves, one.length)
         assert score["ending"] == reply["timeline"]["ending"] == ENDINGS[one.ending]
@@ -114,7 +114,7 @@ def test_a_timeline_draws_each_state_of_the_env(watched, pool):
         envs.step(envs.agent_actions("cycle"))
         states += envs.state()
 
-    reply = ask(watched, "episode", pool=key, index=0)
+    [reply] = latest(watched, key, [0, 0])
     timeline = reply["timeline"]
     assert reply["result"] is None
     assert scored([reply["row"]])[0]["length"] == len(states[-1].snake) > 3
@@ -129,7 +129,7 @@ def test_a_sample_has_the_apples_of_its_curriculum(watched, pool):
     envs, key = pool(2, size=4, apples=1)
     envs.set_curriculum(apples=9, indices=[1])
     play(envs, 30)
-    replies = [ask(watched, "episode", pool=key, index=env) for env in range(2)]
+    replies = latest(watched, key, range(2))
     assert [len(reply["timeline"]["apples"]) for reply in replies] == [1, 9]
     assert [json.loads(reply["row"])["settings"]["apples"] for reply in replies] == [1, 9]
 
@@ -140,9 +140,17 @@ def test_a_restored_episode_counts_and_is_not_sampled(watched, pool):
     envs.step([0])
     envs.restore(envs.snapshot())
     assert envs.step([1])[2].all()
-    assert ask(watched, "pool", **key)["episodes"] == 1
+    assert ask(watched, "pool", pool=key)["episodes"] == 1
+    assert latest(watched, key, [0]) == []
     with pytest.raises(Refused, match="no such episode"):
-        ask(watched, "episode", pool=key, index=0)
+        ask(watched, "episode", pool=key, rank="best", index=0)
+
+
+def test_a_pool_with_too_many_apples_to_draw_still_has_its_curves(watched, pool):
+    envs, key = pool(1, size=300, apples=70_000, observation="window")
+    ended = len(play(envs, 30))
+    reply = ask(watched, "pool", pool=key, envs=[0])
+    assert (reply["latest"], reply["episodes"]) == ({"0": None}, ended)
 
 
 def test_watching_shows_no_id_and_renews_no_lease():
@@ -154,8 +162,7 @@ def test_watching_shows_no_id_and_renews_no_lease():
         def is_gone():
             try:
                 replies.append(ask(server, "server"))
-                replies.append(ask(server, "pool", name="brief"))
-                replies.append(ask(server, "episode", pool={"name": "brief"}, index=0))
+                replies.append(ask(server, "pool", pool={"name": "brief"}, envs=[0]))
             except Refused:
                 return True
             return False
@@ -192,14 +199,14 @@ def test_a_watcher_that_never_reads_holds_up_no_trainer(closed_later):
         settings = {"size": 256, "apples": 60000, "observation": "window", "name": "crowded"}
         envs = closed_later(gym.make_vec(ENV_ID, 2, address=server.address, **settings))
         play(envs, 5)
-        body = json.dumps({"pool": {"name": "crowded"}, "index": 0})
-        request = f"POST /watch/episode HTTP/1.1\r\ncontent-length: {len(body)}\r\n\r\n{body}"
+        body = json.dumps({"pool": {"name": "crowded"}, "envs": [0]})
+        request = f"POST /watch/pool HTTP/1.1\r\ncontent-length: {len(body)}\r\n\r\n{body}"
         with socket.create_connection(server.address.split(":"), PATIENCE_SECS) as watcher:
             # Each reply is about a megabyte, so together they overfill the socket.
             watcher.sendall(100 * request.encode())
             assert watcher.recv(12) == b"HTTP/1.1 200"
             play(envs, 200)
-            assert ask(server, "pool", name="crowded")["steps"] == 2 * 205
+            assert ask(server, "pool", pool={"name": "crowded"})["steps"] == 2 * 205
 
 
 def test_a_name_survives_pickling_and_recovery(mortal, closed_later):

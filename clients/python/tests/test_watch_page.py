@@ -1,5 +1,6 @@
 """The live page in a real headless Chromium, against a real server while a client steps."""
 
+import io
 import os
 import re
 import shutil
@@ -7,7 +8,9 @@ import threading
 from contextlib import ExitStack, closing, contextmanager
 
 import gymnasium as gym
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from support import COMMAND, ENV_ID, PATIENCE_SECS, output_of, serving
 
@@ -15,6 +18,7 @@ from dummy_snake import DummySnakeEnv
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
 MARKUP = '<img src=x onerror="alert(1)"> & co'
+HEAD_COLOUR = (0x1D, 0x4E, 0xD8)
 PHONE = {"width": 375, "height": 740}
 
 pytestmark = pytest.mark.skipif(
@@ -78,7 +82,7 @@ def lane(page, name):
 
 
 def expect_board(place, words):
-    expect(place.locator("canvas")).to_have_attribute("aria-label", re.compile(words))
+    expect(place.locator(".board")).to_have_attribute("aria-label", re.compile(words))
 
 
 def assert_fits_a_phone(page):
@@ -132,6 +136,24 @@ def test_the_pool_view_plays_scrubs_and_downloads_episodes(page, watched, tmp_pa
 
     viewer.get_by_role("link", name="Open in the workbench").click()
     expect(lane(page, "Your game")).to_contain_text(f"Clears the board in {moves} moves")
+
+
+def test_each_tile_has_its_board_drawn_in_its_place(page, watched):
+    def has_a_head(board):
+        pixels = np.asarray(Image.open(io.BytesIO(board.screenshot())).convert("RGB"))
+        return (pixels == HEAD_COLOUR).all(axis=-1).any()
+
+    with stepping(watched.address, "few", num_envs=4):
+        page.goto(f"http://{watched.address}/#/pool?name=few")
+        tiles = page.locator(".tile:visible")
+        expect(tiles).to_have_count(4)
+        expect_board(tiles.last, "^Move")
+        for size in page.viewport_size, PHONE:
+            page.set_viewport_size(size)
+            assert all(has_a_head(tile.locator(".board")) for tile in tiles.all())
+        # A tile tells how its episode ended, and then gets another.
+        expect(tiles.first).to_contain_text("Cleared")
+        expect(tiles.first).to_contain_text("moves")
 
 
 def test_the_workbench_plays_by_keys_and_its_link_reopens_the_game(page, watched):

@@ -30,6 +30,11 @@ def ask(server, endpoint, token=None, **request):
     return json.loads(fetch(server, f"/watch/{endpoint}", json.dumps(request).encode(), token)[1])
 
 
+def latest(server, key, envs):
+    """The latest episode of each of these envs that has one, as its tile gets it."""
+    return list(ask(server, "pool", pool=key, envs=list(envs))["latest"].values())
+
+
 @dataclass
 class Episode:
     env: int

@@ -21,13 +21,12 @@ use crate::server::work;
 #[serde(deny_unknown_fields)]
 pub struct EpisodeRequest {
     pool: PoolRequest,
-    /// Without it, `index` is that of an env, and its latest episode is meant.
-    rank: Option<Rank>,
+    rank: Rank,
     index: usize,
 }
 
 #[derive(serde::Serialize)]
-struct Replayed {
+pub struct Replayed {
     env: usize,
     level: u64,
     /// Null while the episode goes on.
@@ -45,42 +44,59 @@ pub async fn episode(
     mut context: RequestContext,
 ) -> Result<Response<Body>, Error> {
     let pool = pool.find(watch)?;
-    let sample = {
-        let samples = &pool.progress().samples;
-        rank.map_or_else(|| samples.latest(index), |rank| samples.ranked(rank).nth(index)).cloned()
-    };
-    let mut sample = sample.ok_or_else(|| Error::NotFound("there is no such episode".into()))?;
-    let own_apples = sample.own_apples.take();
-    let apples = own_apples.as_ref().unwrap_or(&pool.config.apples);
-    let counted = pool.config.with_apples(Apples::Count(apples.count()));
-    let nanos = Timeline::reserve(&counted, sample.moves.len(), &mut context)?;
-    let config = counted.with_apples(apples.clone());
-    work::run(nanos, move || Ok(web::json(&replay(&sample, config), Some(context)))).await
+    let sample = pool.progress().samples.ranked(rank).nth(index).cloned();
+    let sample = sample.ok_or_else(|| Error::NotFound("there is no such episode".into()))?;
+    let replay = Replay::reserve(sample, &pool.config, &mut context)?;
+    work::run(replay.nanos, move || Ok(web::json(&replay.play(), Some(context)))).await
 }
 
-fn replay(sample: &Sample, mut config: Config) -> Replayed {
-    let (moves, level) = (sample.moves.len(), sample.level);
-    let script = Script::from_actions(&sample.moves, Notation::Absolute).expect("they were played");
-    let recording = Recording::new(
-        Level { config: config.clone().into(), number: level, is_episode: true },
-        script,
-    );
-    let timeline = Timeline::new(recording.play(), |played| played == moves);
-    if sample.end.is_none_or(|end| end.moves > moves as u64) {
-        config.max_episode_steps = moves as u64;
+/// A sample whose memory has been reserved.
+pub struct Replay {
+    sample: Sample,
+    config: Config,
+    /// Roughly how long it takes to play.
+    pub nanos: u64,
+}
+
+impl Replay {
+    pub fn reserve(
+        mut sample: Sample,
+        pool: &Config,
+        context: &mut RequestContext,
+    ) -> Result<Self, Error> {
+        let own_apples = sample.own_apples.take();
+        let apples = own_apples.as_ref().unwrap_or(&pool.apples);
+        let counted = pool.with_apples(Apples::Count(apples.count()));
+        let nanos = Timeline::reserve(&counted, sample.moves.len(), context)?;
+        Ok(Self { sample, config: counted.with_apples(apples.clone()), nanos })
     }
-    let row = || row_of(&config, level, timeline.moves(), Notation::Absolute);
-    let start = match config.apples {
-        Apples::Count(apples) => Some(
-            json!({"size": config.size, "apples": apples, "respawn": config.respawn, "level": level}),
-        ),
-        Apples::Fixed(_) => None,
-    };
-    let (result, row) = (
-        sample.end.map(|end| result(end, &config.rewards)),
-        (moves > 0).then(|| row().to_string()),
-    );
-    Replayed { env: sample.env, level, result, row, start, timeline }
+
+    pub fn play(self) -> Replayed {
+        let Self { sample, mut config, .. } = self;
+        let (moves, level) = (sample.moves.len(), sample.level);
+        let script =
+            Script::from_actions(&sample.moves, Notation::Absolute).expect("they were played");
+        let recording = Recording::new(
+            Level { config: config.clone().into(), number: level, is_episode: true },
+            script,
+        );
+        let timeline = Timeline::new(recording.play(), |played| played == moves);
+        if sample.end.is_none_or(|end| end.moves > moves as u64) {
+            config.max_episode_steps = moves as u64;
+        }
+        let row = || row_of(&config, level, timeline.moves(), Notation::Absolute);
+        let start = match config.apples {
+            Apples::Count(apples) => Some(
+                json!({"size": config.size, "apples": apples, "respawn": config.respawn, "level": level}),
+            ),
+            Apples::Fixed(_) => None,
+        };
+        let (result, row) = (
+            sample.end.map(|end| result(end, &config.rewards)),
+            (moves > 0).then(|| row().to_string()),
+        );
+        Replayed { env: sample.env, level, result, row, start, timeline }
+    }
 }
 
 pub fn result(end: End, rewards: &Rewards) -> Value {

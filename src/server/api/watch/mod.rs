@@ -90,7 +90,7 @@ impl Watch {
         let held = &mut context;
         match endpoint {
             Endpoint::Server => pools::server(self.clone(), read(body, held).await?, context).await,
-            Endpoint::Pool => pools::pool(self, &read(body, held).await?, context),
+            Endpoint::Pool => pools::pool(self, read(body, held).await?, context).await,
             Endpoint::Episode => episodes::episode(self, read(body, held).await?, context).await,
             Endpoint::Play => workbench::play(read(body, held).await?, context).await,
             Endpoint::Rival => workbench::rival(read(body, held).await?, context).await,

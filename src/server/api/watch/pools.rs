@@ -1,14 +1,16 @@
 //! The server at a glance, and one pool with its curves.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
 use http::Response;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tonic::body::Body;
 
-use super::{Watch, episodes};
+use super::Watch;
+use super::episodes::{self, Replay, Replayed};
 use crate::env::{Apples, Config, Error, Rewards};
 use crate::game::Ending;
 use crate::server::api::web;
@@ -40,6 +42,24 @@ pub struct PoolRequest {
     instance: String,
     number: u64,
     name: String,
+}
+
+/// All that a pool's view asks for each second is one request, since each costs a browser much.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ViewRequest {
+    pool: PoolRequest,
+    /// The envs whose latest episodes are wanted.
+    #[serde(default)]
+    envs: Vec<usize>,
+}
+
+#[derive(Serialize)]
+struct View {
+    #[serde(flatten)]
+    pool: Value,
+    /// By env: its episode, or null if that cannot be drawn. An env that has none is left out.
+    latest: BTreeMap<usize, Option<Replayed>>,
 }
 
 impl PoolRequest {
@@ -98,14 +118,29 @@ fn list_order((pool, pace): &(Arc<Activity>, f64)) -> (bool, bool, &str) {
     (*pace == 0.0, pool.name.is_empty(), &pool.name)
 }
 
-pub fn pool(
+pub async fn pool(
     watch: &Watch,
-    request: &PoolRequest,
+    ViewRequest { pool, envs }: ViewRequest,
     mut context: RequestContext,
 ) -> Result<Response<Body>, Error> {
     context.reserve(RESPONSE_BYTES, Need::REQUEST)?;
-    let pool = request.find(watch)?;
-    let (rewards, (mut response, history)) = (&pool.config.rewards, summary(&pool));
+    let (pool, mut replays) = (pool.find(watch)?, Vec::new());
+    let followed = pool.progress().samples.followed();
+    for env in (0..followed).filter(|env| envs.contains(env)) {
+        let Some(sample) = pool.progress().samples.latest(env).cloned() else { continue };
+        replays.push((env, Replay::reserve(sample, &pool.config, &mut context).ok()));
+    }
+    let nanos = replays.iter().flat_map(|(_, replay)| replay).map(|replay| replay.nanos).sum();
+    let pool = details(&pool, &watch.instance);
+    work::run(nanos, move || {
+        let latest = replays.into_iter().map(|(env, replay)| (env, replay.map(Replay::play)));
+        Ok(web::json(&View { pool, latest: latest.collect() }, Some(context)))
+    })
+    .await
+}
+
+fn details(pool: &Activity, instance: &str) -> Value {
+    let (rewards, (mut response, history)) = (&pool.config.rewards, summary(pool));
     let (followed, [best, worst]) = {
         let samples = &pool.progress().samples;
         let ends = |rank| Vec::from_iter(samples.ranked(rank).filter_map(|sample| sample.end));
@@ -128,8 +163,8 @@ pub fn pool(
         "endings": Map::from_iter(Ending::ALL.map(share)),
     });
     response["followed"] = followed.into();
-    response["instance"] = watch.instance.clone().into();
-    Ok(web::json(&response, Some(context)))
+    response["instance"] = instance.into();
+    response
 }
 
 /// A pool's line in the list, and the copy of its history that the line was made from.

@@ -6,7 +6,21 @@ import { h, onAppearance } from "./dom.js";
 const PLACES_MAX = 34;
 /** @type {Record<string, number>} */
 const QUARTER_TURNS = { R: 0, D: 1, L: 2, U: 3 };
-const COLOURS = /** @type {const} */ (["wall", "floor", "tile", "snake", "head", "apple", "crash"]);
+const COLOURS = /** @type {const} */ ([
+  "card",
+  "sunk",
+  "wall",
+  "floor",
+  "tile",
+  "snake",
+  "head",
+  "apple",
+  "crash",
+]);
+/** The radius of a board's corners, in CSS pixels. */
+const CORNER = 10;
+/** Boards that share a canvas have no sliders, so a bar shows how far each game has got. */
+const PROGRESS_HEIGHT = 0.014;
 
 /** @typedef {Record<(typeof COLOURS)[number], string>} Palette */
 /** @typedef {CanvasRenderingContext2D} Pen */
@@ -15,25 +29,65 @@ const COLOURS = /** @type {const} */ (["wall", "floor", "tile", "snake", "head",
 /** @param {Timeline} timeline */
 export const lastSecond = (timeline) => timeline.lengths.length - 1;
 
-export class Board {
-  element = h("canvas", { class: "board", role: "img", "aria-label": "An empty board" });
-  /** @type {Timeline | null} */
-  timeline = null;
-  second = 0;
+/** A canvas that lies behind some boards, and draws them all. */
+export class Canvas {
+  element = h("canvas", { "aria-hidden": "true" });
+  /** @type {Board[]} */
+  boards = [];
   /** @type {Palette | null} */
-  #palette = null;
+  palette = null;
+  // A frame of such a canvas skips the page's layout and painting, which cost far more than it does.
+  pen = this.element.getContext("2d", { alpha: false, desynchronized: true });
 
   /** @param {AbortSignal} signal */
   constructor(signal) {
-    const refit = () => {
-      const style = getComputedStyle(this.element);
-      const colours = COLOURS.map((name) => [name, style.getPropertyValue(`--${name}`)]);
-      this.#palette = Object.fromEntries(colours);
-      const pixels = Math.round(this.element.clientWidth * devicePixelRatio);
-      this.element.width = this.element.height = pixels || 1;
-      this.show(this.timeline, this.second);
-    };
-    onAppearance(this.element, refit, signal);
+    onAppearance(this.element, () => this.refit(), signal);
+  }
+
+  /** Must be called when its boards have moved. */
+  refit() {
+    const [style, whole] = [getComputedStyle(this.element), this.element.getBoundingClientRect()];
+    const colours = COLOURS.map((name) => [name, style.getPropertyValue(`--${name}`)]);
+    /** @param {number} length */
+    const pixels = (length) => Math.round(length * devicePixelRatio);
+    this.palette = Object.fromEntries(colours);
+    this.element.width = pixels(whole.width) || 1;
+    this.element.height = pixels(whole.height) || 1;
+    if (!this.pen || !this.palette) return;
+    this.pen.fillStyle = this.palette.card;
+    this.pen.fillRect(0, 0, this.element.width, this.element.height);
+    for (const board of this.boards) {
+      const { left, top, width } = board.element.getBoundingClientRect();
+      board.frame = [pixels(left - whole.left), pixels(top - whole.top), pixels(width)];
+      board.show(board.timeline, board.second);
+    }
+  }
+}
+
+export class Board {
+  element = h("div", { class: "board", role: "img", "aria-label": "An empty board" });
+  /** @type {Timeline | null} */
+  timeline = null;
+  second = 0;
+  /** @type {[left: number, top: number, side: number]} In the canvas's pixels. */
+  frame = [0, 0, 0];
+  #canvas;
+
+  /** @param {Canvas} canvas */
+  constructor(canvas) {
+    this.#canvas = canvas;
+    canvas.boards.push(this);
+  }
+
+  /**
+   * A board with a canvas of its own.
+   * @param {AbortSignal} signal
+   */
+  static alone(signal) {
+    const canvas = new Canvas(signal);
+    const board = new Board(canvas);
+    board.element.append(canvas.element);
+    return board;
   }
 
   /**
@@ -43,25 +97,40 @@ export class Board {
   show(timeline, second) {
     this.timeline = timeline;
     this.second = timeline ? Math.min(second, lastSecond(timeline)) : 0;
-    const [pen, pixels] = [this.element.getContext("2d"), this.element.width];
-    if (!pen || !this.#palette) return;
-    pen.resetTransform();
-    pen.clearRect(0, 0, pixels, pixels);
+    const [{ pen, palette }, [left, top, side]] = [this.#canvas, this.frame];
+    if (!pen || !palette || !side) return;
+    pen.save();
+    pen.transform(side, 0, 0, side, left, top);
+    pen.beginPath();
+    pen.rect(0, 0, 1, 1);
+    pen.clip();
+    pen.fillStyle = palette.sunk;
+    if (!timeline) pen.fillRect(0, 0, 1, 1);
     this.element.ariaLabel = timeline
-      ? draw(pen, pixels, this.#palette, timeline, this.second)
+      ? draw(pen, palette, timeline, this.second)
       : "An empty board";
+    if (timeline && this.#canvas.boards.length > 1) {
+      pen.fillStyle = palette.snake;
+      pen.fillRect(0, 1, this.second / (lastSecond(timeline) || 1), -PROGRESS_HEIGHT);
+    }
+    // Covering the corners is cheaper than a round clip.
+    pen.beginPath();
+    pen.rect(0, 0, 1, 1);
+    pen.roundRect(0, 0, 1, 1, (CORNER * devicePixelRatio) / side);
+    pen.fillStyle = palette.card;
+    pen.fill("evenodd");
+    pen.restore();
   }
 }
 
 /**
- * Returns the same in words.
+ * Fills a square of side 1, and returns the same in words.
  * @param {Pen} pen
- * @param {number} pixels
  * @param {Palette} palette
  * @param {Timeline} timeline
  * @param {number} second
  */
-function draw(pen, pixels, palette, timeline, second) {
+function draw(pen, palette, timeline, second) {
   const side = timeline.size + 2;
   /** @type {Locate} */
   const locate = (place) => [(place % side) + 0.5, Math.floor(place / side) + 0.5];
@@ -75,8 +144,9 @@ function draw(pen, pixels, palette, timeline, second) {
   const span = Math.min(side, PLACES_MAX) - 2 * hidden;
   /** @param {number} centre */
   const edge = (centre) => Math.max(hidden, Math.min(centre - span / 2, side - hidden - span));
-  const [left, top, scale] = [edge(x), edge(y), pixels / span];
-  pen.setTransform(scale, 0, 0, scale, -left * scale, -top * scale);
+  const [left, top] = [edge(x), edge(y)];
+  pen.save();
+  pen.transform(1 / span, 0, 0, 1 / span, -left / span, -top / span);
   drawFloor(pen, palette, timeline.size, left, top, span);
 
   pen.fillStyle = palette.apple;
@@ -94,7 +164,8 @@ function draw(pen, pixels, palette, timeline, second) {
     drawCrash(pen, palette, (x + crashX) / 2, (y + crashY) / 2, Math.max(0.42, span / 36));
     words += `, crashed into row ${crashY - 0.5}, column ${crashX - 0.5}`;
   }
-  if (side > PLACES_MAX) drawMap(pen, pixels, palette, x / side, y / side);
+  pen.restore();
+  if (side > PLACES_MAX) drawMap(pen, palette, x / side, y / side);
   return words;
 }
 
@@ -169,20 +240,21 @@ function drawCrash(pen, palette, x, y, radius) {
 /**
  * Where the head is on the whole board, given as parts of its side.
  * @param {Pen} pen
- * @param {number} pixels
  * @param {Palette} palette
  * @param {number} x
  * @param {number} y
  */
-function drawMap(pen, pixels, palette, x, y) {
-  const [side, corner] = [0.18 * pixels, 0.78 * pixels];
-  pen.setTransform(side, 0, 0, side, x > 0.9 && y > 0.9 ? 0.04 * pixels : corner, corner);
+function drawMap(pen, palette, x, y) {
+  const [side, corner] = [0.18, 0.78];
+  pen.save();
+  pen.transform(side, 0, 0, side, x > 0.9 && y > 0.9 ? 0.04 : corner, corner);
   pen.fillStyle = palette.wall;
   pen.fillRect(-0.05, -0.05, 1.1, 1.1);
   pen.fillStyle = palette.floor;
   pen.fillRect(0, 0, 1, 1);
   pen.fillStyle = palette.head;
   dot(pen, x, y, 0.06);
+  pen.restore();
 }
 
 /**

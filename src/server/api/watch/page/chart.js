@@ -1,6 +1,6 @@
 // Curves over a pool's steps.
 
-import { h, onAppearance, svg, write } from "./dom.js";
+import { h, onAppearance, svg, write, writeChildren } from "./dom.js";
 import { compact, decimal, ENDINGS } from "./words.js";
 
 const HEIGHT = 168;
@@ -21,7 +21,10 @@ const points = (xs, ys) => xs.map((x, index) => `${x.toFixed(1)},${(ys[index] ??
  * @param {number} high
  */
 function ticks(low, high) {
-  const rough = (high - low > 1e-9 * Math.abs(high) ? high - low : Math.abs(high) || 1) / 4;
+  const largest = Math.max(-low, high) || 1;
+  // Labels have two or three digits, so those of a finer grid would repeat.
+  const finest = 10 ** (Math.floor(Math.log10(largest)) - (largest < 1 ? 1 : 2));
+  const rough = Math.max((high - low || largest) / 4, finest);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((times) => times * power >= rough) ?? 10);
   const first = Math.floor(low / step);
@@ -40,6 +43,8 @@ class Chart {
   xs = [];
   /** @type {number | null} */
   #cursor = null;
+  /** It is kept, since asking for it makes the browser lay the page out. */
+  #width = 0;
 
   /**
    * @param {string} title
@@ -49,7 +54,11 @@ class Chart {
     this.title = title;
     const head = h("header", {}, h("h2", {}, title), h("p", {}, this.figure, this.#where));
     this.element = h("section", { class: "card chart" }, head, this.plot);
-    onAppearance(this.element, () => this.draw(), signal);
+    const refit = () => {
+      this.#width = this.plot.clientWidth;
+      this.draw();
+    };
+    onAppearance(this.element, refit, signal);
     /** @param {number | null} index */
     const point = (index) => {
       this.#cursor = index;
@@ -74,14 +83,10 @@ class Chart {
   }
 
   draw() {
-    const [width, bottom, last] = [
-      this.plot.clientWidth,
-      HEIGHT - MARGIN.bottom,
-      this.steps.at(-1),
-    ];
+    const [width, bottom, last] = [this.#width, HEIGHT - MARGIN.bottom, this.steps.at(-1)];
     if (last === undefined) {
       const middle = { x: "50%", y: "50%", "text-anchor": "middle" };
-      this.plot.replaceChildren(svg("text", middle, "No episode has ended yet"));
+      writeChildren(this.plot, [svg("text", middle, "No episode has ended yet")]);
       this.plot.ariaLabel = `${this.title}: no episode has ended yet`;
       write(this.figure, "–");
       write(this.#where, "");
@@ -103,8 +108,8 @@ class Chart {
       class: "cursor",
       d: `M${this.xs[index] ?? 0},${MARGIN.top}V${bottom}`,
     });
-    this.plot.replaceChildren(...grid, ...marks, ...this.shapes(y, index));
-    if (this.#cursor !== null) this.plot.append(cursor);
+    const shapes = [...grid, ...marks, ...this.shapes(y, index)];
+    writeChildren(this.plot, this.#cursor === null ? shapes : [...shapes, cursor]);
     write(this.#where, `at ${compact(this.steps[index] ?? 0)} steps`);
     this.plot.ariaLabel = `${this.title}: ${this.figure.textContent} ${this.#where.textContent}`;
   }
@@ -178,7 +183,7 @@ export class EndingsChart extends Chart {
     this.shares = endings
       .filter((one) => shares[one].some(Boolean))
       .map((one) => [one, shares[one]]);
-    this.#legend.replaceChildren();
+    if (!steps.length) writeChildren(this.#legend, []);
     this.draw();
   }
 
@@ -190,7 +195,7 @@ export class EndingsChart extends Chart {
     const entries = now.map(({ ending, share }) =>
       h("li", { class: `ending ${ending}` }, `${ENDINGS[ending]} ${percent(share)}`),
     );
-    this.#legend.replaceChildren(...entries);
+    writeChildren(this.#legend, entries);
     const [most] = now.toSorted((first, second) => second.share - first.share);
     write(this.figure, most ? `${percent(most.share)} ${ENDINGS[most.ending].toLowerCase()}` : "–");
 

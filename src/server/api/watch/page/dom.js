@@ -68,6 +68,20 @@ export function write(element, text) {
 }
 
 /**
+ * The same for children.
+ * @param {Element} parent
+ * @param {Element[]} children
+ */
+export function writeChildren(parent, children) {
+  for (const [index, child] of children.entries()) {
+    const old = parent.children[index];
+    if (!old) parent.append(child);
+    else if (!old.isEqualNode(child)) old.replaceWith(child);
+  }
+  while (parent.children.length > children.length) parent.lastElementChild?.remove();
+}
+
+/**
  * A figure under its label.
  * @param {string} label
  */

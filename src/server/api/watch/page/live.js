@@ -1,30 +1,33 @@
 // A few of a pool's envs, each playing its latest whole episode at a pace for people.
+//
+// A browser on the trainer's machine takes its time from the trainer. So a tick only draws on one
+// canvas, and the captions change once a second, with the rest of the page.
 
-import { Board, lastSecond } from "./board.js";
+import { Board, Canvas, lastSecond } from "./board.js";
 import { button, h, write } from "./dom.js";
-import { everyTick, PlayButton, prefersStillness, speedPicker } from "./player.js";
-import { Refusal } from "./server.js";
-import { decimal, ENDINGS } from "./words.js";
+import { PlayButton, prefersStillness, speedPicker } from "./player.js";
+import { counted, decimal, ENDINGS } from "./words.js";
 
 const TILES = 6;
-/** How long the end of an episode stays in view. */
-const REST_TICKS = 10;
-
-/** @typedef {(env: number) => Promise<EpisodeReply>} Load */
 
 export class LiveEnvs {
-  /** @type {Tile[]} */
+  #play;
+  #canvas;
   #tiles;
 
   /**
-   * @param {Load} load
    * @param {(episode: EpisodeReply) => void} open
    * @param {AbortSignal} signal
    */
-  constructor(load, open, signal) {
-    const [play, speed] = [new PlayButton(), speedPicker()];
+  constructor(open, signal) {
+    const [speed, canvas] = [speedPicker(), new Canvas(signal)];
+    const play = new PlayButton(() => {
+      for (const tile of this.#tiles) tile.advance(Number(speed.value));
+    }, signal);
     play.set(!prefersStillness);
-    this.#tiles = Array.from({ length: TILES }, (_, env) => new Tile(env, load, open, signal));
+    this.#play = play;
+    this.#canvas = canvas;
+    this.#tiles = Array.from({ length: TILES }, (_, env) => new Tile(env, canvas, open));
     const about = h(
       "p",
       { class: "muted" },
@@ -34,79 +37,70 @@ export class LiveEnvs {
       "section",
       { class: "card live" },
       h("header", {}, h("div", {}, h("h2", {}, "Playing now"), about), speed, play.element),
-      h("div", { class: "tiles" }, ...this.#tiles.map((tile) => tile.element)),
+      h("div", { class: "tiles" }, canvas.element, ...this.#tiles.map((tile) => tile.element)),
     );
-    everyTick(() => {
-      for (const tile of this.#tiles) tile.tick(play.isPlaying ? Number(speed.value) : 0);
-    }, signal);
   }
 
-  /** @param {number} count How many envs the server follows. */
-  setCount(count) {
-    for (const [env, tile] of this.#tiles.entries()) tile.element.hidden = env >= count;
+  /** The envs that are ready for another episode. */
+  waitingEnvs() {
+    const waiting = this.#tiles.filter(
+      (tile) => !tile.episode || (tile.isResting && this.#play.isPlaying),
+    );
+    return waiting.map((tile) => tile.env);
+  }
+
+  /** @param {PoolReply} pool */
+  show({ followed, latest }) {
+    const toggled = this.#tiles.filter(({ env, element }) => element.hidden !== env >= followed);
+    for (const { element } of toggled) element.hidden = !element.hidden;
+    if (toggled.length) this.#canvas.refit();
+    for (const tile of this.#tiles) tile.update(latest[tile.env]);
   }
 }
 
 class Tile {
   /** @type {EpisodeReply | null} */
-  #episode = null;
+  episode = null;
+  /** Whether the caption tells the end, which then stays in view until the next update. */
+  isResting = false;
   #caption = h("span");
-  #restTicks = 0;
-  #isLoading = false;
   #board;
-  #load;
 
   /**
    * @param {number} env
-   * @param {Load} load
+   * @param {Canvas} canvas
    * @param {(episode: EpisodeReply) => void} open
-   * @param {AbortSignal} signal
    */
-  constructor(env, load, open, signal) {
-    this.#board = new Board(signal);
-    this.#load = () => load(env);
-    const pick = () => this.#episode && open(this.#episode);
+  constructor(env, canvas, open) {
+    this.env = env;
+    this.#board = new Board(canvas);
+    const pick = () => this.episode && open(this.episode);
     this.element = button(this.#board.element, pick, { class: "tile", hidden: true });
     this.element.append(h("small", {}, h("b", {}, `Env ${env}`), this.#caption));
   }
 
   /** @param {number} moves */
-  tick(moves) {
-    const episode = this.#episode;
-    if (this.element.hidden || this.#isLoading || (episode && !moves)) return;
-    if (episode && this.#board.second < lastSecond(episode.timeline)) {
-      this.#show(episode, this.#board.second + moves);
-    } else if (this.#restTicks-- <= 0) {
-      this.#next();
-    }
+  advance(moves) {
+    const { timeline, second } = this.#board;
+    if (timeline && second < lastSecond(timeline)) this.#board.show(timeline, second + moves);
   }
 
-  async #next() {
-    [this.#isLoading, this.#restTicks] = [true, REST_TICKS];
-    try {
-      const episode = await this.#load();
+  /** @param {EpisodeReply | null | undefined} next */
+  update(next) {
+    if (next) {
+      this.episode = next;
       // An env that has no whole episode yet is shown as it stands.
-      this.#show(episode, episode.result ? 0 : Infinity);
-    } catch (error) {
-      const isTooLarge = error instanceof Refusal && error.status === 413;
-      if (!this.#episode) write(this.#caption, isTooLarge ? "Too large to draw" : "No episode yet");
+      this.#board.show(next.timeline, next.result ? 0 : Infinity);
     }
-    this.#isLoading = false;
-  }
-
-  /**
-   * @param {EpisodeReply} episode
-   * @param {number} wanted
-   */
-  #show(episode, wanted) {
-    this.#episode = episode;
-    this.#board.show(episode.timeline, wanted);
-    const [{ result, timeline }, second] = [episode, this.#board.second];
+    if (!this.episode) {
+      write(this.#caption, next === null ? "Too large to draw" : "No episode yet");
+      return;
+    }
+    const [{ result, timeline }, { second }] = [this.episode, this.#board];
     const isOver = result && second === result.moves;
-    const progress = result
-      ? `${decimal(second)} / ${decimal(result.moves)}`
-      : `${decimal(lastSecond(timeline))} so far`;
-    write(this.#caption, isOver ? ENDINGS[result.ending] : progress);
+    const length = result ? counted(result.moves, "move") : `${decimal(second)} so far`;
+    this.isResting = second === lastSecond(timeline);
+    write(this.#caption, isOver ? ENDINGS[result.ending] : length);
     this.#caption.className = isOver ? `ending ${result.ending}` : "";
   }
 }

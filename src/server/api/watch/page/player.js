@@ -3,7 +3,7 @@
 import { button, h, select, svg, write } from "./dom.js";
 import { decimal } from "./words.js";
 
-export const TICK_MILLIS = 125;
+const TICK_MILLIS = 125;
 export const prefersStillness = matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 const ICONS = {
@@ -21,31 +21,28 @@ const icon = (name) =>
 export const speedPicker = () =>
   select({ 1: "1×", 4: "4×", 16: "16×", 128: "128×" }, { "aria-label": "Speed" });
 
-/**
- * @param {() => void} tick
- * @param {AbortSignal} signal
- */
-export function everyTick(tick, signal) {
-  const timer = setInterval(() => document.hidden || tick(), TICK_MILLIS);
-  signal.addEventListener("abort", () => clearInterval(timer));
-}
-
+/** Calls `tick` for as long as it is playing. */
 export class PlayButton {
   isPlaying = false;
+  #timer = 0;
+  #tick;
 
-  /** @param {() => void} toggled */
-  constructor(toggled = () => {}) {
-    const toggle = () => {
-      this.set(!this.isPlaying);
-      toggled();
-    };
-    this.element = button("", toggle, { class: "icon primary" });
+  /**
+   * @param {() => void} tick
+   * @param {AbortSignal} signal
+   */
+  constructor(tick, signal) {
+    this.#tick = () => document.hidden || tick();
+    this.element = button("", () => this.set(!this.isPlaying), { class: "icon primary" });
     this.set(false);
+    signal.addEventListener("abort", () => this.set(false));
   }
 
   /** @param {boolean} isPlaying */
   set(isPlaying) {
     this.isPlaying = isPlaying;
+    clearInterval(this.#timer);
+    if (isPlaying) this.#timer = setInterval(this.#tick, TICK_MILLIS);
     this.element.ariaLabel = isPlaying ? "Pause" : "Play";
     this.element.replaceChildren(icon(isPlaying ? "pause" : "play"));
   }
@@ -56,9 +53,7 @@ export class Player {
   #last = 0;
   #slider = h("input", { type: "range", min: 0, max: 0, value: 0, "aria-label": "Move" });
   #counter = h("span", { class: "counter" });
-  #play = new PlayButton(() => {
-    if (this.#play.isPlaying && this.second === this.#last) this.#go(0);
-  });
+  #play;
   #show;
 
   /**
@@ -68,6 +63,13 @@ export class Player {
   constructor(show, signal) {
     this.#show = show;
     const speed = speedPicker();
+    this.#play = new PlayButton(() => {
+      this.#go(this.second + Number(speed.value));
+      if (this.second === this.#last) this.#play.set(false);
+    }, signal);
+    this.#play.element.addEventListener("click", () => {
+      if (this.#play.isPlaying && this.second === this.#last) this.#go(0);
+    });
     /** @type {(name: "back" | "forward", by: number) => HTMLElement} */
     const stepper = (name, by) =>
       button(icon(name), () => this.seek(this.second + by), {
@@ -77,11 +79,6 @@ export class Player {
     const buttons = [stepper("back", -1), this.#play.element, stepper("forward", 1)];
     this.element = h("div", { class: "player" }, ...buttons, this.#slider, this.#counter, speed);
     this.#slider.addEventListener("input", () => this.seek(this.#slider.valueAsNumber));
-    everyTick(() => {
-      if (!this.#play.isPlaying) return;
-      this.#go(this.second + Number(speed.value));
-      if (this.second === this.#last) this.#play.set(false);
-    }, signal);
   }
 
   /** @param {number} last The last second that there is to show. */

@@ -40,14 +40,10 @@ export function pool(query, signal) {
     new LineChart("Mean episode length", signal),
   ];
   const endings = new EndingsChart("Endings", signal);
-  /** @type {(rank: Rank | null, index: number) => Promise<EpisodeReply>} */
+  /** @type {(rank: Rank, index: number) => Promise<EpisodeReply>} */
   const load = (rank, index) => call("episode", { pool: key, rank, index }, signal);
   const viewer = new Viewer(signal);
-  const live = new LiveEnvs(
-    (env) => load(null, env),
-    (episode) => viewer.open("Sampled", episode),
-    signal,
-  );
+  const live = new LiveEnvs((episode) => viewer.open("Sampled", episode), signal);
   const ranking = new Ranking(load, viewer);
   const content = h(
     "div",
@@ -77,13 +73,13 @@ export function pool(query, signal) {
     returns.set(pool.curves.steps, pool.curves.returns);
     lengths.set(pool.curves.steps, pool.curves.moves);
     endings.set(pool.curves.steps, pool.curves.endings);
-    live.setCount(pool.followed);
+    live.show(pool);
     ranking.show(pool);
   }
 
   poll(async () => {
     try {
-      show(await call("pool", key, signal));
+      show(await call("pool", { pool: key, envs: live.waitingEnvs() }, signal));
       problem.hidden = true;
     } catch (error) {
       const isGone = error instanceof Refusal && error.status === 404;
@@ -122,7 +118,7 @@ class Viewer {
 
   /** @param {AbortSignal} signal */
   constructor(signal) {
-    const board = new Board(signal);
+    const board = Board.alone(signal);
     this.#player = new Player(
       (second) => board.show(this.episode?.timeline ?? null, second),
       signal,

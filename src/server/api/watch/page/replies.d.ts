@@ -76,6 +76,7 @@ interface PoolReply extends PoolSummary {
   followed: number;
   best: EpisodeResult[];
   worst: EpisodeResult[];
+  latest: Record<number, EpisodeReply | null>;
   curves: {
     steps: number[];
     returns: number[];

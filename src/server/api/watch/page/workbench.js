@@ -157,7 +157,7 @@ class Lane {
    * @param {Node[]} controls
    */
   constructor(title, signal, ...controls) {
-    this.board = new Board(signal);
+    this.board = Board.alone(signal);
     const head = h("header", {}, h("h2", {}, title), ...controls);
     const parts = [head, this.board.element, this.#now, this.#verdict];
     this.element = h("section", { class: "lane", "aria-label": title }, ...parts);
