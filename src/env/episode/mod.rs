@@ -22,9 +22,12 @@ pub struct Episode {
     /// For the episodes that follow in this env.
     pub curriculum: Option<Arc<Curriculum>>,
     event: Event,
-    /// Terminated and truncated.
-    flags: [bool; 2],
+    /// One byte, since reading two at once just after writing them stalls the processor.
+    flags: u8,
 }
+
+const TERMINATED: u8 = 1;
+const TRUNCATED: u8 = 2;
 
 /// The last thing that happened, as far as rewards go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,23 +50,23 @@ impl Episode {
             ending: Ending::Running,
             curriculum: None,
             event: Event::Started,
-            flags: [false; 2],
+            flags: 0,
         }
     }
 
     #[inline]
     pub fn terminated(&self) -> bool {
-        self.flags[0]
+        self.flags & TERMINATED != 0
     }
 
     #[inline]
     pub fn truncated(&self) -> bool {
-        self.flags[1]
+        self.flags & TRUNCATED != 0
     }
 
     #[inline]
     pub fn has_ended(&self) -> bool {
-        self.flags != [false; 2]
+        self.flags != 0
     }
 
     /// The reward of the last move, and whether the episode is terminated and truncated.
@@ -98,7 +101,7 @@ impl Episode {
     #[inline(always)]
     pub(crate) fn begin(&mut self, level: u64) {
         (self.level, self.ending, self.event) = (level, Ending::Running, Event::Started);
-        self.flags = [false; 2];
+        self.flags = 0;
     }
 
     /// Takes up a board that has been rebuilt.
@@ -111,7 +114,9 @@ impl Episode {
     #[inline(always)]
     pub(crate) fn conclude(&mut self, config: &Config, outcome: Outcome, ending: Ending) {
         let out_of_steps = self.board.time() >= config.max_episode_steps;
-        self.flags = [ending.terminates(), (ending == Ending::Timeout) | out_of_steps];
+        let is_truncated = (ending == Ending::Timeout) | out_of_steps;
+        self.flags =
+            TERMINATED * u8::from(ending.terminates()) + TRUNCATED * u8::from(is_truncated);
         self.ending = ending;
         const EVENTS: &[Event; 4] = &[Event::Moved, Event::Ate, Event::Crashed, Event::Crashed];
         self.event =

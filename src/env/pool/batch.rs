@@ -29,6 +29,15 @@ impl<'a> Rows<'a> {
         );
     }
 
+    /// Fills these rows from the episodes of the same numbers.
+    #[cfg(feature = "client")]
+    pub(crate) fn write_chosen(&mut self, spec: &PoolSpec, rows: &[usize], episodes: &[Episode]) {
+        for &row in rows {
+            self.write_columns_inline(spec, row, std::slice::from_ref(&episodes[row]));
+        }
+        self.write_observations(spec, rows.iter().map(|&row| (row, &episodes[row].board)));
+    }
+
     /// Draws each board into its row.
     #[inline(never)]
     pub(crate) fn write_observations<'b>(
@@ -42,6 +51,16 @@ impl<'a> Rows<'a> {
     /// Fills everything but the observations.
     #[inline(never)]
     pub(crate) fn write_columns(
+        &mut self,
+        spec: &PoolSpec,
+        first_row: usize,
+        envs: &[impl AsRef<Episode>],
+    ) {
+        self.write_columns_inline(spec, first_row, envs);
+    }
+
+    #[inline(always)]
+    fn write_columns_inline(
         &mut self,
         spec: &PoolSpec,
         first_row: usize,

@@ -7,7 +7,6 @@
 use bytes::Bytes;
 
 use super::recorder::Recorder;
-use super::stepping::Driver;
 use crate::env::{Config, Episode, PoolSpec, Step};
 use crate::game::{Board, Cell, Ending, Outcome, Spot, Tile};
 
@@ -54,7 +53,7 @@ impl ChangeRecorder {
 }
 
 #[inline(always)]
-fn move_byte(episode: &Episode, outcome: Outcome) -> u8 {
+pub(crate) fn move_byte(episode: &Episode, outcome: Outcome) -> u8 {
     episode.board.heading() as u8 | (outcome as u8) << 2 | (episode.ending as u8) << 4
 }
 
@@ -85,67 +84,62 @@ impl Recorder for ChangeRecorder {
     }
 }
 
-/// Completes the step of copies that have already made their moves.
+/// Applies changes to copies of the envs. A method gives `None` if its record does not fit.
 #[derive(Debug)]
 pub(crate) struct ChangeReader<'a> {
-    config: &'a Config,
     moves: &'a [u8],
     starts: &'a [u8],
-    /// How each copy's move turned out.
-    outcomes: &'a [Outcome],
-    all_fit: bool,
 }
 
 impl<'a> ChangeReader<'a> {
-    pub fn new(config: &'a Config, changes: &'a Changes, outcomes: &'a [Outcome]) -> Self {
-        Self { config, moves: &changes.moves, starts: &changes.starts, outcomes, all_fit: true }
+    pub fn new(changes: &'a Changes) -> Self {
+        Self { moves: &changes.moves, starts: &changes.starts }
     }
 
-    /// Whether every record has been used, and each fitted its copy.
-    pub fn succeeded(&self) -> bool {
-        self.all_fit && self.moves.is_empty() && self.starts.is_empty()
+    pub fn is_finished(&self) -> bool {
+        self.moves.is_empty() && self.starts.is_empty()
     }
-}
 
-impl Driver<Episode> for ChangeReader<'_> {
+    /// Passes over the next move, if this is its whole record.
     #[inline(always)]
-    fn step(&mut self, row: usize, episode: &mut Episode) -> Step {
-        let [byte] = take(&mut self.moves).unwrap_or([u8::MAX]);
-        let (outcome, ending) = (self.outcomes[row], Ending::from_number(byte >> 4 & 7));
-        episode.conclude(self.config, outcome, ending.unwrap_or(Ending::Running));
-        self.all_fit &= move_byte(episode, outcome) == byte & !RESPAWNED;
-        let mut respawned = None;
+    pub fn skip_move(&mut self, record: u8) -> bool {
+        self.moves.strip_prefix(&[record]).map(|rest| self.moves = rest).is_some()
+    }
+
+    /// Gives a move that the copy has made its ending and its new apple.
+    #[inline(always)]
+    pub fn complete_move(
+        &mut self,
+        config: &Config,
+        episode: &mut Episode,
+        outcome: Outcome,
+    ) -> Option<()> {
+        let [byte] = take(&mut self.moves)?;
+        episode.conclude(config, outcome, Ending::from_number(byte >> 4 & 7)?);
         if byte & RESPAWNED != 0 {
-            respawned = place_apple(&mut self.moves, &mut episode.board);
-            self.all_fit &= respawned.is_some();
+            place_apple(&mut self.moves, &mut episode.board)?;
         }
-        Step { outcome, respawned }
+        (move_byte(episode, outcome) == byte & !RESPAWNED).then_some(())
     }
 
     #[inline(always)]
-    fn start(&mut self, episode: &mut Episode) {
-        self.all_fit &= apply_start(&mut self.starts, episode).is_some();
+    pub fn start(&mut self, episode: &mut Episode) -> Option<()> {
+        episode.begin(u64::from_le_bytes(take(&mut self.starts)?));
+        episode.board.restart();
+        let apples: u32;
+        (apples, self.starts) = postcard::take_from_bytes(self.starts).ok()?;
+        for _ in 0..apples {
+            place_apple(&mut self.starts, &mut episode.board)?;
+        }
+        Some(())
     }
 }
 
 #[inline(always)]
-fn apply_start(bytes: &mut &[u8], episode: &mut Episode) -> Option<()> {
-    episode.begin(u64::from_le_bytes(take(bytes)?));
-    episode.board.restart();
-    let apples: u32;
-    (apples, *bytes) = postcard::take_from_bytes(bytes).ok()?;
-    for _ in 0..apples {
-        place_apple(bytes, &mut episode.board)?;
-    }
-    Some(())
-}
-
-#[inline(always)]
-fn place_apple(bytes: &mut &[u8], board: &mut Board) -> Option<Spot> {
+fn place_apple(bytes: &mut &[u8], board: &mut Board) -> Option<()> {
     let (row, column) = (u16::from_le_bytes(take(bytes)?), u16::from_le_bytes(take(bytes)?));
     let spot = board.grid().spot(Cell::on_board(board.size(), row.into(), column.into())?);
-    (board.grid().tile(spot) == Tile::EMPTY).then(|| board.place_apple(spot))?;
-    Some(spot)
+    (board.grid().tile(spot) == Tile::EMPTY).then(|| board.place_apple(spot))
 }
 
 #[inline(always)]

@@ -20,8 +20,15 @@ pub(crate) trait Recorder {
     /// An env began an episode.
     fn started(&mut self, _row: usize, _episode: &Episode) {}
 
-    /// The envs from `first_row` on are as the caller will see them.
-    fn settled(&mut self, _first_row: usize, _envs: &[impl AsRef<Episode>]) {}
+    /// The envs from `first_row` on are as the caller will see them. `continuing` has the places
+    /// among them of those that have not begun an episode.
+    fn settled(
+        &mut self,
+        _first_row: usize,
+        _envs: &[impl AsRef<Episode>],
+        _continuing: impl Iterator<Item = usize> + Clone,
+    ) {
+    }
 }
 
 /// Records nothing.
@@ -57,9 +64,14 @@ impl<A: Recorder, B: Recorder> Recorder for (A, B) {
     }
 
     #[inline(always)]
-    fn settled(&mut self, first_row: usize, envs: &[impl AsRef<Episode>]) {
-        self.0.settled(first_row, envs);
-        self.1.settled(first_row, envs);
+    fn settled(
+        &mut self,
+        first_row: usize,
+        envs: &[impl AsRef<Episode>],
+        continuing: impl Iterator<Item = usize> + Clone,
+    ) {
+        self.0.settled(first_row, envs, continuing.clone());
+        self.1.settled(first_row, envs, continuing);
     }
 }
 
@@ -109,7 +121,12 @@ impl Recorder for ArrayRecorder<'_> {
         self.ends.replacing(row, episode);
     }
 
-    fn settled(&mut self, first_row: usize, envs: &[impl AsRef<Episode>]) {
+    fn settled(
+        &mut self,
+        first_row: usize,
+        envs: &[impl AsRef<Episode>],
+        _: impl Iterator<Item = usize>,
+    ) {
         self.rows.write(self.ends.spec, first_row, envs);
     }
 }

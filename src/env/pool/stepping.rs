@@ -4,16 +4,14 @@ use super::recorder::Recorder;
 use crate::env::{Autoreset, Episode, PoolSpec, Step};
 use crate::game::Board;
 use crate::platform::processor;
-#[cfg(feature = "client")]
-use crate::{env::Rows, game::Outcome};
 
 /// Envs move, restart and are observed in blocks of this many. A block's tiles stay in the nearest
 /// cache between the passes, and no pass has to guess for each env whether its episode has ended.
 const BLOCK_ENVS: usize = u32::BITS as usize;
 /// Offsets from the head that reach the cache lines of a default window.
-const WINDOW_LINES: &[isize] = &[-90, -30, 30, 90];
+pub(crate) const WINDOW_LINES: &[isize] = &[-90, -30, 30, 90];
 
-/// Makes things happen to envs of type `E`: by the rules, or by replaying what a server sent.
+/// Makes things happen to envs of type `E`: by the rules, or as a client expects them to.
 pub(crate) trait Driver<E> {
     fn step(&mut self, row: usize, env: &mut E) -> Step;
     fn start(&mut self, env: &mut E);
@@ -78,32 +76,7 @@ fn step_block<E: AsRef<Episode>, R: Recorder>(
         driver.start(&mut block[index]);
         recorder.started(first_row + index, block[index].as_ref());
     }
-    recorder.settled(first_row, block);
-}
-
-/// Makes and draws the moves of the running episodes, and leaves the rest of their step undone.
-#[cfg(feature = "client")]
-pub(crate) fn advance_envs(
-    spec: &PoolSpec,
-    mut episodes: &mut [Episode],
-    actions: &[u8],
-    outcomes: &mut [Outcome],
-    rows: &mut Rows,
-) {
-    for first_row in (0..episodes.len()).step_by(BLOCK_ENVS) {
-        let block;
-        (block, episodes) = episodes.split_at_mut(episodes.len().min(BLOCK_ENVS));
-        let running = others(ended_among(block), block.len());
-        for index in set_bits(running) {
-            episodes.get(index).inspect(|upcoming| prefetch(&upcoming.board, WINDOW_LINES));
-            let (board, row) = (&mut block[index].board, first_row + index);
-            outcomes[row] = board.advance(spec.config.actions.steer(board.heading(), actions[row]));
-        }
-        rows.write_observations(
-            spec,
-            set_bits(running).map(|index| (first_row + index, &block[index].board)),
-        );
-    }
+    recorder.settled(first_row, block, set_bits(others(ended, block.len())));
 }
 
 #[inline(always)]
@@ -118,7 +91,7 @@ fn ended_among(block: &[impl AsRef<Episode>]) -> u32 {
 
 /// Starts to load the tiles around the head. It saves 5% of a step of 4,096 windows.
 #[inline(always)]
-fn prefetch(board: &Board, offsets: &[isize]) {
+pub(crate) fn prefetch(board: &Board, offsets: &[isize]) {
     let head = board.grid().codes().as_ptr().wrapping_add(board.head().index());
     for &offset in offsets {
         processor::prefetch(head.wrapping_offset(offset));
@@ -126,7 +99,7 @@ fn prefetch(board: &Board, offsets: &[isize]) {
 }
 
 #[inline(always)]
-fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let index = (mask != 0).then_some(mask.trailing_zeros() as usize)?;
         mask &= mask - 1;
