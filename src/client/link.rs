@@ -74,8 +74,8 @@ impl Link {
 
     /// [`Self::recv`] must follow, with the same `ask`.
     pub fn send(&self, ask: &Ask) -> Result<(), Error> {
-        self.connection.check_process()?;
-        self.play.as_ref().map_or(Ok(()), |play| play.send([self.request(ask)], &self.connection))
+        let Some(play) = &self.play else { return self.connection.check_process() };
+        play.send([self.request(ask)], &self.connection)
     }
 
     /// After an error, the pool counts as never having been asked.
