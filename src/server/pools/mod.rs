@@ -104,7 +104,9 @@ impl Pools {
         check(&entry.1)?;
         self.discard(id);
         tracing::debug!("closed a pool");
-        work::run(work::LONG_NANOS, move || Ok(entry).map(drop)).await
+        // Only a panic could make it fail, and the pool is gone in any case.
+        spawn_blocking(|| drop(entry)).await.ok();
+        Ok(())
     }
 
     /// Frees a pool as soon as no request is using it.
