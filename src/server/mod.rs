@@ -30,12 +30,11 @@ pub async fn serve(
     shutdown: impl Future<Output = ()>,
 ) -> Result<(), ServeError> {
     let api = Arc::new(Api::new(limits, listener.access.clone()).await?);
-    let (mut threads, draining) = (net::Threads::start(limits.threads())?, watch::Sender::new(()));
+    let (threads, draining) = (net::Threads::start(limits.threads())?, watch::Sender::new(()));
     let memory_max_mib = api.budget.memory.max >> 20;
     tracing::info!(address = %listener.address(), memory_max_mib, "serving");
     let accepting = listener.accept_each(|accepted| {
-        let peer = api.peer();
-        threads.spawn(&peer, net::serve(accepted, api.clone(), peer.clone(), draining.subscribe()));
+        threads.spawn(|load| net::serve(accepted, api.clone(), load, draining.subscribe()));
     });
     tokio::select! {
         () = shutdown => {}

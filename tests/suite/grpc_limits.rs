@@ -141,6 +141,19 @@ async fn apples_for_one_episode_count_against_the_budget() {
 }
 
 #[tokio::test]
+async fn one_more_apple_takes_no_second_room_for_replies() {
+    let server = Server::limited(Limits { memory_max_mib: Some(50), ..Limits::default() });
+    let apples = |count| Some(proto::Apples { count: Some(count), cells: vec![] });
+    let mut request =
+        proto::CreateRequest { encoding: proto::Encoding::Changes.into(), ..create(32, 2048) };
+    request.settings.as_mut().unwrap().apples = apples(1000);
+    let mut caller = Caller::play(&server.address).await;
+    let id = caller.started(request).await;
+    let starts = vec![proto::Start { apples: apples(1001), ..Default::default() }];
+    caller.reset(proto::ResetRequest { starts, ..reset(&id) }).await.unwrap();
+}
+
+#[tokio::test]
 async fn scoring_and_runs_count_against_the_budget() {
     let server = Server::limited(eight_mib());
     let channel = channel(&server.address).await;

@@ -4,6 +4,7 @@ import re
 import time
 from contextlib import ExitStack
 
+import grpc
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -227,6 +228,23 @@ def test_worlds_and_pools_share_the_servers_memory():
             gym.make_vec(ENV_ID, 5, address=server.address, **LARGE)
         stream.send(pb.DestroyWorldRequest(world_name=name))
         gym.make_vec(ENV_ID, 5, address=server.address, **LARGE).close()
+
+
+def test_a_worlds_name_is_no_pool_id_and_its_use_as_one_renews_nothing():
+    with (
+        serving("--memory-max-mib", "8", "--lease-secs", "2") as server,
+        connected(server.address) as stream,
+        grpc.insecure_channel(server.address) as channel,
+    ):
+        name = create_world(stream, LARGE).encode()
+        observe = channel.unary_unary("/dummy_snake.v1.EnvService/Observe")
+
+        def observe_and_create():
+            with pytest.raises(grpc.RpcError, match="names no pool"):
+                observe(bytes([0x0A, len(name)]) + name)
+            create_world(stream, LARGE)
+
+        eventually(observe_and_create)
 
 
 def test_the_world_of_a_frozen_agent_expires_and_one_in_use_stays():

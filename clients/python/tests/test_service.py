@@ -95,6 +95,7 @@ def test_metrics_count_what_clients_do():
         "run_episodes_total": "7",
         'refusals_total{limit="--pools-max"}': "1",
         'calls_total{method="/dummy_snake.v1.EnvService/Play"}': "2",
+        'calls_total{method="/dummy_snake.v1.EnvService/Step"}': "0",
     }
     assert {name: values.get(name) for name in expected} == expected
     assert float(values["memory_bytes"]) > 0

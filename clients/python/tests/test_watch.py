@@ -153,6 +153,14 @@ def test_a_pool_with_too_many_apples_to_draw_still_has_its_curves(watched, pool)
     assert (reply["latest"], reply["episodes"]) == ({"0": None}, ended)
 
 
+def test_the_episodes_of_one_request_share_the_memory_of_a_board(closed_later):
+    with serving("--watch", "--memory-max-mib", "10") as server:
+        settings = {"size": 1024, "apples": 1, "observation": "window", "name": "vast"}
+        play(closed_later(gym.make_vec(ENV_ID, 6, address=server.address, **settings)), 3)
+        replies = latest(server, {"name": "vast"}, range(6))
+        assert [reply["env"] for reply in replies] == list(range(6))
+
+
 def test_watching_shows_no_id_and_renews_no_lease():
     with serving("--watch", "--lease-secs", "2") as server:
         envs = gym.make_vec(ENV_ID, 2, address=server.address, name="brief")

@@ -228,6 +228,16 @@ def test_the_page_tells_of_a_restart_and_finds_its_pool_again(page, mortal, clos
         expect(page.locator("#status")).to_have_text("Live")
 
 
+def test_the_tiles_of_a_pool_go_with_it(page, watched):
+    with stepping(watched.address, "twice", size=12):
+        page.goto(f"http://{watched.address}/#/pool?name=twice")
+        expect_board(page.locator(".tile").first, "^Move [1-9]")
+        page.locator(".live").get_by_role("button", name="Pause").click()
+    with stepping(watched.address, "twice", size=4, apples=1):
+        expect(page.get_by_text("1 apple", exact=True)).to_be_visible()
+        expect_board(page.locator(".tile").first, "^Move 0")
+
+
 def test_a_thousand_pools_come_in_pages_and_can_be_found(page, watched):
     with ExitStack() as pools:
         for number in range(1000):

@@ -6,7 +6,7 @@ use std::time::Duration;
 use http::header::CONTENT_TYPE;
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
-use metrics::{counter, describe_counter, describe_gauge};
+use metrics::{Counter, counter, describe_counter, describe_gauge};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use tokio::time::timeout;
 
@@ -36,8 +36,8 @@ const COUNTERS: [(&str, &str); 9] = [
     ("expired", "Pools and worlds whose lease ran out"),
 ];
 
-pub fn count_call(method: String) {
-    counter!("dummy_snake_calls_total", "method" => method).increment(1);
+pub fn calls(method: &str) -> Counter {
+    counter!("dummy_snake_calls_total", "method" => method.to_owned())
 }
 
 /// Counts one request of a stream, which is one call however many it carries.

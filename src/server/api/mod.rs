@@ -14,7 +14,7 @@ use http::{Request, Response};
 use tonic::Status;
 use tonic::body::Body;
 
-use super::limits::{Budget, Peer};
+use super::limits::{Budget, Peer, Quota};
 use super::pools::Pools;
 use super::{Access, Limits, ServeError};
 use crate::env::Error;
@@ -39,9 +39,9 @@ impl Api {
         Ok(Self { budget: Budget::new(limits).into(), access, pools, grpc, web })
     }
 
-    /// A new client, to give to [`Self::answer`] with each of its requests.
+    /// A client that has no socket, to give to [`Self::answer`].
     pub fn peer(&self) -> Arc<Peer> {
-        Peer::new(self.budget.clone()).into()
+        Peer::new(self.budget.clone(), Quota::new(u64::MAX))
     }
 
     /// Answers one gRPC call or HTTP request. If the response has a [`WebSocket`] among its

@@ -34,15 +34,20 @@ impl Leases {
         name
     }
 
-    /// The value does not expire while the caller holds it.
-    pub fn renew(&mut self, name: &str, context: &RequestContext) -> Option<Leased> {
+    /// `None` unless the name is that of a `T`. The value does not expire while the caller holds it.
+    pub fn renew<T: Any + Send + Sync>(
+        &mut self,
+        name: &str,
+        context: &RequestContext,
+    ) -> Option<Arc<T>> {
         let (lease, call) = (self.0.get_mut(name)?, Arc::downgrade(&context.call));
+        let value = lease.value.clone().downcast().ok()?;
         (lease.abandoned, lease.idle) = Default::default();
         if !lease.calls.iter().any(|known| known.ptr_eq(&call)) {
             lease.calls.retain(is_open);
             lease.calls.push(call);
         }
-        Some(lease.value.clone())
+        Some(value)
     }
 
     pub fn end(&mut self, name: &str) {

@@ -1,7 +1,7 @@
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
-use super::{Budget, Quota};
+use super::{Budget, Quota, Share};
 use crate::server::lock;
 
 /// What a connection's messages may hold outside the budget, so that a full server still steps and
@@ -13,25 +13,40 @@ pub struct Peer {
     pub(in crate::server) budget: Arc<Budget>,
     pub(super) allowance: Arc<Quota>,
     /// Counts the requests whose replies have not been written.
-    pub(in crate::server) requests: Arc<Quota>,
+    pub(super) requests: Arc<Quota>,
     pub(in crate::server) health_watches: Arc<Quota>,
-    last_activity: Mutex<Option<Instant>>,
+    is_active: AtomicBool,
+    /// Counts the active connections of this one's thread, and has this one's place among them.
+    thread_load: (Arc<Quota>, Mutex<Option<Share>>),
 }
 
 impl Peer {
-    pub(in crate::server) fn new(budget: Arc<Budget>) -> Self {
-        let [allowance, requests, health_watches] =
-            [ALLOWANCE_BYTES, u64::MAX, u64::MAX].map(Quota::new);
-        Self { budget, allowance, requests, health_watches, last_activity: None.into() }
+    pub(in crate::server) fn new(budget: Arc<Budget>, thread_load: Arc<Quota>) -> Arc<Self> {
+        Arc::new(Self {
+            budget,
+            allowance: Quota::new(ALLOWANCE_BYTES),
+            requests: Quota::new(u64::MAX),
+            health_watches: Quota::new(u64::MAX),
+            is_active: false.into(),
+            thread_load: (thread_load, None.into()),
+        })
     }
 
     /// A call has got further. Health checks do not count, since they need no token.
     pub(in crate::server) fn note_activity(&self) {
-        *lock(&self.last_activity) = Some(Instant::now());
+        if !self.is_active.swap(true, Relaxed) {
+            *lock(&self.thread_load.1) = self.thread_load.0.take_one();
+        }
     }
 
-    /// The time since then, which is endless if it has not happened yet.
-    pub(in crate::server) fn idle_time(&self) -> Duration {
-        lock(&self.last_activity).map_or(Duration::MAX, |then| then.elapsed())
+    /// Whether any call has got further since this was last asked.
+    pub(in crate::server) fn take_activity(&self) -> bool {
+        let was_active = self.is_active.swap(false, Relaxed);
+        lock(&self.thread_load.1).take_if(|_| !was_active);
+        was_active
+    }
+
+    pub(in crate::server) fn only_watches(&self) -> bool {
+        self.health_watches.used() > 0 && self.requests.used() == 0
     }
 }

@@ -59,6 +59,11 @@ impl Share {
         granted
     }
 
+    /// Takes over a share of the same quota.
+    pub fn absorb(&mut self, mut other: Self) {
+        self.amount += std::mem::take(&mut other.amount);
+    }
+
     pub fn split_off(&mut self, amount: u64) -> Self {
         self.amount -= amount;
         Self { quota: self.quota.clone(), amount }

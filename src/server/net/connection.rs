@@ -13,6 +13,7 @@ use tokio_rustls::TlsAcceptor;
 use tonic::body::Body;
 
 use crate::platform::sockets::Accepted;
+use crate::server::limits::Quota;
 use crate::server::{Api, Peer, ServeError, WebSocket, lock};
 use crate::wire::FRAME_BYTES;
 
@@ -33,10 +34,11 @@ const GOODBYE: Duration = Duration::from_secs(1);
 pub async fn serve(
     accepted: Accepted,
     api: Arc<Api>,
-    peer: Arc<Peer>,
+    thread_load: Arc<Quota>,
     mut draining: watch::Receiver<()>,
 ) -> Result<(), ServeError> {
-    let (place, mut stream) = (api.budget.admit_connection(), accepted.into_stream()?);
+    let (place, peer) = (api.budget.admit_connection(), Peer::new(api.budget.clone(), thread_load));
+    let mut stream = accepted.into_stream()?;
     if let Some(tls) = api.access.tls.clone().map(TlsAcceptor::from) {
         stream = Box::new(timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await??);
     }
@@ -92,14 +94,14 @@ pub async fn serve(
 /// unless it only watches our health. Closing frees the replies that wait for a frozen client.
 async fn silence(peer: &Peer, first_call_deadline: Duration) {
     let (limits, mut watcher) = (peer.budget.limits, None);
-    let term = limits.lease() + limits.lost_lease();
+    let (tick, term) = (limits.lost_lease(), limits.lease() + limits.lost_lease());
     let mut left = term.min(first_call_deadline);
     while !left.is_zero() {
-        sleep(left).await;
-        left = term.saturating_sub(peer.idle_time());
-        if left.is_zero() && peer.health_watches.used() > 0 && peer.requests.used() == 0 {
+        sleep(tick.min(left)).await;
+        left = if peer.take_activity() { term } else { left.saturating_sub(tick) };
+        if left.is_zero() && peer.only_watches() {
             watcher = watcher.or_else(|| peer.budget.health_watchers.take_one());
-            left = watcher.as_ref().map_or(left, |_| limits.lost_lease());
+            left = watcher.as_ref().map_or(left, |_| tick);
         }
     }
 }

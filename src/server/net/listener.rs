@@ -34,12 +34,9 @@ impl Listener {
         &self.address
     }
 
-    pub(in crate::server) async fn accept_each(
-        self,
-        mut serve: impl FnMut(Accepted),
-    ) -> Infallible {
+    pub(in crate::server) async fn accept_each(self, serve: impl Fn(Accepted)) -> Infallible {
         loop {
-            if let Err(cause) = self.socket.accept().await.map(&mut serve) {
+            if let Err(cause) = self.socket.accept().await.map(&serve) {
                 // Most likely out of file descriptors, until some client leaves.
                 tracing::warn!(%cause, "could not accept a connection");
                 tokio::time::sleep(ACCEPT_RETRY).await;

@@ -4,12 +4,13 @@
 //! second thread on the way, which doubles the round trip.
 
 use std::io;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
 
-use crate::server::{Peer, ServeError};
+use crate::server::ServeError;
+use crate::server::limits::Quota;
 
 /// For the slow requests of each thread's connections. More wait their turn.
 const BLOCKING_THREADS_MAX: usize = 64;
@@ -19,7 +20,9 @@ pub struct Threads(Vec<Thread>);
 
 struct Thread {
     runtime: Handle,
-    peers: Vec<Weak<Peer>>,
+    /// Counts the connections that have made calls lately, health checks aside.
+    active: Arc<Quota>,
+    open: Arc<Quota>,
     _running: oneshot::Sender<()>,
 }
 
@@ -37,26 +40,24 @@ impl Threads {
                 // Work that is still running has no caller left.
                 runtime.shutdown_background();
             })?;
-            Ok(Thread { runtime: handle, peers: Vec::new(), _running })
+            let [active, open] = [u64::MAX; 2].map(Quota::new);
+            Ok(Thread { runtime: handle, active, open, _running })
         };
         (0..count).map(start).collect::<io::Result<_>>().map(Self)
     }
 
-    /// Puts a connection on the thread that has the fewest active ones, and then the fewest at all.
-    pub fn spawn(
-        &mut self,
-        peer: &Arc<Peer>,
-        connection: impl Future<Output = Result<(), ServeError>> + Send + 'static,
-    ) {
-        let is_active = |peer: &Arc<Peer>| peer.idle_time() < peer.budget.limits.lost_lease();
-        self.0.iter_mut().for_each(|thread| thread.peers.retain(|peer| peer.strong_count() > 0));
-        let emptiest = self.0.iter_mut().min_by_key(|Thread { peers, .. }| {
-            (peers.iter().filter_map(Weak::upgrade).filter(is_active).count(), peers.len())
-        });
+    /// Puts a connection on the thread with the fewest active ones. It gets that thread's count.
+    pub fn spawn<F>(&self, connection: impl FnOnce(Arc<Quota>) -> F)
+    where
+        F: Future<Output = Result<(), ServeError>> + Send + 'static,
+    {
+        let emptiest =
+            self.0.iter().min_by_key(|thread| (thread.active.used(), thread.open.used()));
         let thread = emptiest.expect("there is at least one thread");
-        thread.peers.push(Arc::downgrade(peer));
+        let (open, connection) = (thread.open.take_one(), connection(thread.active.clone()));
         thread.runtime.spawn(async {
             connection.await.unwrap_or_else(|cause| tracing::debug!(%cause, "a connection failed"));
+            drop(open);
         });
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio::sync::Mutex;
+
 use super::{NewPool, Output};
 use crate::env::changes::{CELL_BYTES, ChangeRecorder};
 use crate::env::{Error, PoolSpec, snapshot};
@@ -76,11 +78,16 @@ impl PoolMemory {
         let listed = if self.output == Output::Changes { more } else { 0 };
         let reply_bytes = self.reply_bytes + listed * CELL_BYTES;
         check_reply_bytes(reply_bytes, "give fewer apples")?;
-        // The old room may be on loan, so a larger one takes its place.
-        let room_bytes = if listed > 0 { REPLY_COPIES * reply_bytes } else { 0 };
+        let room = Arc::get_mut(&mut self.reply_room).map(Mutex::get_mut);
+        // A room that is on loan cannot grow, so a whole new one takes its place.
+        let is_replaced = listed > 0 && room.is_none();
+        let room_bytes = REPLY_COPIES * if is_replaced { reply_bytes } else { listed * CELL_BYTES };
         budget.grow(&mut self.resident, more * APPLE_BYTES + room_bytes, APPLES)?;
-        if listed > 0 {
-            self.reply_room = Arc::new(self.resident.split_off(room_bytes).into());
+        let added = self.resident.split_off(room_bytes);
+        if let Some(room) = room {
+            room.absorb(added);
+        } else if is_replaced {
+            self.reply_room = Arc::new(added.into());
         }
         self.reply_bytes = reply_bytes;
         self.apples_by_env.resize(spec.num_envs, usual);

@@ -139,7 +139,7 @@ impl Pools {
         id: &str,
         context: &RequestContext,
     ) -> Result<Arc<Entry<S>>, Error> {
-        let found = lock(&self.leases).renew(id, context).and_then(|entry| entry.downcast().ok());
+        let found = lock(&self.leases).renew(id, context);
         found.ok_or_else(|| Error::NotFound(S::NOT_FOUND.into()))
     }
 }

@@ -5,6 +5,7 @@ mod run;
 mod score;
 mod solve;
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use futures_util::StreamExt;
@@ -20,7 +21,7 @@ use tonic_health::server::HealthReporter;
 use tower_service::Service;
 
 use super::dm_env_rpc;
-use super::metrics_page::count_call;
+use super::metrics_page::calls;
 use super::rpc::{self, Deadline, Requests};
 use crate::server::pools::Pools;
 use crate::server::{Access, Peer, ServeError};
@@ -33,8 +34,8 @@ const HEALTH_PATH: &str = "/grpc.health.v1.Health/";
 const STANDARD_REQUEST_MAX_BYTES: usize = 2048;
 
 pub struct Grpc {
-    /// Our own services, and dm_env_rpc.
-    protos: DescriptorPool,
+    /// Those of our own services and of dm_env_rpc, by path.
+    methods: HashMap<String, MethodDescriptor>,
     /// Health checks and reflection.
     standard_services: Routes,
     health: HealthReporter,
@@ -62,11 +63,17 @@ impl Grpc {
             .add_service(reflection().build_v1()?.max_decoding_message_size(max_bytes))
             .add_service(reflection().build_v1alpha()?.max_decoding_message_size(max_bytes))
             .prepare();
-        let protos = DescriptorPool::decode(proto::DESCRIPTORS)?;
-        for service in protos.services() {
+        let mut methods = HashMap::new();
+        for service in DescriptorPool::decode(proto::DESCRIPTORS)?.services() {
             health.set_service_status(service.full_name(), ServingStatus::Serving).await;
+            for method in service.methods() {
+                let path = format!("/{}/{}", service.full_name(), method.name());
+                // Prometheus sees the first call as an increase only if it has seen a zero.
+                calls(&path).increment(0);
+                methods.insert(path, method);
+            }
         }
-        Ok(Self { protos, standard_services, health, pools })
+        Ok(Self { methods, standard_services, health, pools })
     }
 
     pub async fn answer(
@@ -80,7 +87,7 @@ impl Grpc {
         if !is_health && let Err(error) = access.admit(request.headers()) {
             return Status::from(error).into_http();
         }
-        let Some(method) = self.method(path) else {
+        let Some(method) = self.methods.get(path) else {
             let open = is_health.then(|| peer.health_watches.take_one());
             let Ok(response) = self.standard_services.clone().call(request).await;
             // A refusal is headers alone, which clients take only if nothing follows them.
@@ -94,7 +101,7 @@ impl Grpc {
             };
             return response.map(|body| rpc::body(frames(body).boxed(), deadline));
         };
-        count_call(path.into());
+        calls(path).increment(1);
         let requests = Requests::new(request.into_body(), method.input(), peer.clone());
         let replies = async {
             match method.name() {
@@ -112,15 +119,10 @@ impl Grpc {
         }
     }
 
-    fn method(&self, path: &str) -> Option<MethodDescriptor> {
-        let (service, name) = path.strip_prefix('/')?.split_once('/')?;
-        self.protos.get_service_by_name(service)?.methods().find(|method| method.name() == name)
-    }
-
     pub async fn report_draining(&self) {
-        let services = Vec::from_iter(self.protos.services());
+        let services = self.methods.values().map(|method| method.parent_service().full_name());
         // The empty name stands for the whole server.
-        for name in services.iter().map(|service| service.full_name()).chain([""]) {
+        for name in HashSet::<_>::from_iter(services.chain([""])) {
             self.health.set_service_status(name, ServingStatus::NotServing).await;
             // This ends each watch once it has had the news, so that it does not hold up the exit.
             self.health.clone().clear_service_status(name).await;

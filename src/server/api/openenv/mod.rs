@@ -58,7 +58,7 @@ pub async fn answer(
         return Ok(web::json(&json!({"status": "healthy"}), None));
     }
     access.admit(request.headers())?;
-    web::note_call(&peer, format!("/{}", <&str>::from(endpoint)));
+    web::note_call(&peer, &format!("/{}", <&str>::from(endpoint)));
     let context = new_context(peer)?;
     let value = match (request.method(), endpoint) {
         (&Method::GET, Endpoint::Metadata) => description::metadata(),

@@ -47,10 +47,11 @@ pub async fn episode(
     let sample = pool.progress().samples.ranked(rank).nth(index).cloned();
     let sample = sample.ok_or_else(|| Error::NotFound("there is no such episode".into()))?;
     let replay = Replay::reserve(sample, &pool.config, &mut context)?;
+    Timeline::reserve_board(&pool.config, &mut context)?;
     work::run(replay.nanos, move || Ok(web::json(&replay.play(), Some(context)))).await
 }
 
-/// A sample whose memory has been reserved.
+/// A sample whose timeline has been reserved.
 pub struct Replay {
     sample: Sample,
     config: Config,

@@ -72,7 +72,7 @@ impl Watch {
         if request.method() != Method::POST {
             return Ok(wrong_method());
         }
-        web::note_call(&peer, format!("{PREFIX}{}", <&str>::from(endpoint)));
+        web::note_call(&peer, &format!("{PREFIX}{}", <&str>::from(endpoint)));
         let context = RequestContext::new(peer, Arc::default());
         let answered = self.route(endpoint, request.into_body(), context).await;
         let mut response = answered.unwrap_or_else(|error| web::refusal(&error));

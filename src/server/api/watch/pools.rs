@@ -11,6 +11,7 @@ use tonic::body::Body;
 
 use super::Watch;
 use super::episodes::{self, Replay, Replayed};
+use super::timeline::Timeline;
 use crate::env::{Apples, Config, Error, Rewards};
 use crate::game::Ending;
 use crate::server::api::web;
@@ -58,7 +59,8 @@ pub struct ViewRequest {
 struct View {
     #[serde(flatten)]
     pool: Value,
-    /// By env: its episode, or null if that cannot be drawn. An env that has none is left out.
+    /// By env: its episode, or null if that is too large to draw. An env is left out if it has none,
+    /// or if memory is short for now.
     latest: BTreeMap<usize, Option<Replayed>>,
 }
 
@@ -125,10 +127,15 @@ pub async fn pool(
 ) -> Result<Response<Body>, Error> {
     context.reserve(RESPONSE_BYTES, Need::REQUEST)?;
     let (pool, mut replays) = (pool.find(watch)?, Vec::new());
-    let followed = pool.progress().samples.followed();
+    let (followed, mut board) = (pool.progress().samples.followed(), None);
     for env in (0..followed).filter(|env| envs.contains(env)) {
         let Some(sample) = pool.progress().samples.latest(env).cloned() else { continue };
-        replays.push((env, Replay::reserve(sample, &pool.config, &mut context).ok()));
+        let board =
+            board.get_or_insert_with(|| Timeline::reserve_board(&pool.config, &mut context));
+        match board.clone().and_then(|()| Replay::reserve(sample, &pool.config, &mut context)) {
+            Err(Error::Busy(_)) => break,
+            replay => replays.push((env, replay.ok())),
+        }
     }
     let nanos = replays.iter().flat_map(|(_, replay)| replay).map(|replay| replay.nanos).sum();
     let pool = details(&pool, &watch.instance);

@@ -36,8 +36,13 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// Reserves what it takes to play and send this many moves, and returns roughly how many
-    /// nanoseconds that takes.
+    /// Reserves the board on which a request plays its games, one after another.
+    pub fn reserve_board(config: &Config, context: &mut RequestContext) -> Result<(), Error> {
+        context.reserve(Env::memory_bytes(config, 1) as u64, DRAWING)
+    }
+
+    /// Reserves what it takes to send a game of this many moves, and returns roughly how many
+    /// nanoseconds it takes to play.
     pub fn reserve(
         config: &Config,
         moves: usize,
@@ -49,9 +54,8 @@ impl Timeline {
                 "the page draws at most {APPLES_MAX} apples, and this board has {apples}"
             )));
         }
-        let items = moves as u64 + u64::from(apples);
-        let bytes = Env::memory_bytes(config, 1) as u64 + items * ITEM_BYTES;
-        context.reserve(bytes, DRAWING).map(|()| bytes)
+        let bytes = (moves as u64 + u64::from(apples)) * ITEM_BYTES;
+        context.reserve(bytes, DRAWING).map(|()| bytes + Env::memory_bytes(config, 1) as u64)
     }
 
     /// Plays until the game is over, or `stop` says so, given the number of moves so far.

@@ -168,6 +168,7 @@ impl Start {
             }
         };
         Timeline::reserve(&level.config, MOVES_MAX, context)?;
+        Timeline::reserve_board(&level.config, context)?;
         Ok((level, script))
     }
 }

@@ -14,7 +14,7 @@ use tonic::body::Body;
 
 use crate::env::Error;
 use crate::script::{excerpt, without_place};
-use crate::server::api::metrics_page::count_call;
+use crate::server::api::metrics_page::calls;
 use crate::server::limits::{Held, Need, Peer, RequestContext};
 use crate::server::work;
 
@@ -24,9 +24,9 @@ pub const MESSAGE_MAX_BYTES: usize = 8 * crate::tasks::REPLY_MAX_BYTES;
 const DETAIL_MAX_CHARACTERS: usize = 1000;
 
 /// Notes a request that has been admitted, for its connection's lease and for the metrics.
-pub fn note_call(peer: &Peer, path: String) {
+pub fn note_call(peer: &Peer, path: &str) {
     peer.note_activity();
-    count_call(path);
+    calls(path).increment(1);
 }
 
 /// A whole request. Its memory is reserved as it arrives.

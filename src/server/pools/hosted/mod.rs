@@ -42,7 +42,7 @@ pub enum Command<'a> {
     SetCurriculum(&'a CurriculumChange),
 }
 
-/// The reply to a command. It has a batch or changes, by the pool's [`Output`].
+/// The reply to a command. By the pool's [`Output`], it may have a batch or changes, and never both.
 #[derive(Clone, Default)]
 pub struct Update {
     pub batch: Option<Arc<Batch>>,
@@ -182,7 +182,9 @@ impl HostedPool {
         context.reserve(restore.checking_bytes(self.spec()), Need::REQUEST)?;
         let checked = self.pool.check_restore(restore)?;
         self.memory.fit_apples(self.pool.spec(), checked.apples(), context.budget())?;
-        self.memory.reserve_update(context)?;
+        if self.has_arrays() {
+            self.memory.reserve_update(context)?;
+        }
         self.pool.load(&checked)?;
         self.monitor.after_restore(&checked, self.memory.bytes());
         Ok(Update { batch: self.redraw()?, ..Update::default() })

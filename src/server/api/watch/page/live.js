@@ -41,6 +41,11 @@ export class LiveEnvs {
     );
   }
 
+  /** Forgets the episodes of an earlier pool. */
+  clear() {
+    for (const tile of this.#tiles) tile.clear();
+  }
+
   /** The envs that are ready for another episode. */
   waitingEnvs() {
     const waiting = this.#tiles.filter(
@@ -77,6 +82,12 @@ class Tile {
     const pick = () => this.episode && open(this.episode);
     this.element = button(this.#board.element, pick, { class: "tile", hidden: true });
     this.element.append(h("small", {}, h("b", {}, `Env ${env}`), this.#caption));
+  }
+
+  clear() {
+    this.episode = null;
+    this.#caption.className = "";
+    this.#board.show(null, 0);
   }
 
   /** @param {number} moves */

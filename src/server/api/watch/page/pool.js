@@ -63,6 +63,7 @@ export function pool(query, signal) {
       document.title = `${words.titleOf(pool)} · dummy-snake`;
       const settings = [...words.mainSettings(pool), ...words.otherSettings(pool)];
       chips.replaceChildren(...settings.map((setting) => h("li", {}, setting)));
+      live.clear();
       content.hidden = false;
     }
     const envs = `over ${words.counted(pool.num_envs, "env")}`;
