@@ -122,12 +122,15 @@ def steps_in(seconds: float, step: Step, first: Step = lambda: None) -> int:
     return count
 
 
-def one_round(case: str, baseline: str) -> list[tuple[int, int]]:
+def one_round(case: str, baseline: str, plain_first: bool) -> list[tuple[int, int]]:
     """The steps that the plain server and the other one take in each pair of turns."""
     with ExitStack() as stack:
-        plain = stack.enter_context(trainer(stack.enter_context(serving(baseline, *SERVE))))
+        plain_address = stack.enter_context(serving(baseline, *SERVE))
         address = stack.enter_context(serving(COMMAND, *SERVE, *CASES[case]))
-        other, group = stack.enter_context(trainer(address)), None
+        # The second trainer of a process can be 2% faster than the first.
+        order = [plain_address, address] if plain_first else [address, plain_address]
+        steps = {each: stack.enter_context(trainer(each)) for each in order}
+        plain, other, group = steps[plain_address], steps[address], None
         for step in plain, other:
             steps_in(0.3, step)
         if case == "browser":
@@ -154,7 +157,8 @@ def one_round(case: str, baseline: str) -> list[tuple[int, int]]:
 def measure_cost(cases: Sequence[str], rounds: int, baseline: str) -> None:
     lines = []
     for case in cases:
-        pairs = [pair for _ in range(rounds) for pair in one_round(case, baseline)]
+        orders = [True, False] * rounds
+        pairs = [pair for plain_first in orders for pair in one_round(case, baseline, plain_first)]
         low, median, high = statistics.quantiles(1 - other / plain for plain, other in pairs)
         pace = statistics.median(plain for plain, _ in pairs) * NUM_ENVS
         lines.append([case, f"{pace / 1e6:.1f} M", f"{median:.1%}", f"{low:.1%} to {high:.1%}"])
@@ -188,7 +192,7 @@ def measure_memory(minutes: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"any of {' '.join(CASES)} (default: all)")
-    parser.add_argument("--rounds", type=int, default=9, help="for each case (default: 9)")
+    parser.add_argument("--rounds", type=int, default=5, help="in each order (default: 5)")
     parser.add_argument("--baseline", default=COMMAND, help="the plain server's program")
     parser.add_argument("--memory", type=int, metavar="MINUTES", help="measure memory instead")
     options = parser.parse_args()
