@@ -25,8 +25,7 @@ pub struct Grid {
     offsets: [i16; 4],
     origin: Spot,
     size: u16,
-    margin: u16,
-    /// `size + margin`. Never zero, which spares the readers of tiles some checks.
+    /// The size and the margin. Never zero, which spares the readers of tiles some checks.
     stride: NonZero<u16>,
     per_size: Reciprocal,
     per_stride: Reciprocal,
@@ -59,12 +58,11 @@ impl Grid {
             offsets: [0; 4],
             origin: Spot(0),
             size,
-            margin,
             stride: NonZero::<u16>::MIN,
             per_size: Reciprocal::default(),
             per_stride: Reciprocal::default(),
         };
-        grid.build_walls();
+        grid.build_walls(margin);
         grid
     }
 
@@ -77,19 +75,20 @@ impl Grid {
     /// Moves the walls of an empty grid, at a cost of N and not N².
     pub(super) fn resize(&mut self, size: u16) {
         if size != self.size {
+            let margin = self.margin();
             self.paint_walls(Tile::EMPTY);
             self.size = size;
-            self.build_walls();
+            self.build_walls(margin);
         }
     }
 
-    fn build_walls(&mut self) {
-        let stride = self.size + self.margin;
+    fn build_walls(&mut self, margin: u16) {
+        let stride = self.size + margin;
         self.stride = NonZero::new(stride).expect("a board has cells");
         (self.per_size, self.per_stride) = (Reciprocal::of(self.size), Reciprocal::of(stride));
         self.offsets = [-(stride as i16), 1, stride as i16, -1];
-        self.origin = Spot(u32::from(self.margin) * (u32::from(stride) + 1));
-        let length = Self::memory_bytes(self.size, self.margin);
+        self.origin = Spot(u32::from(margin) * (u32::from(stride) + 1));
+        let length = Self::memory_bytes(self.size, margin);
         if self.codes.len() < length {
             self.codes = vec![Tile::EMPTY.0; length].into();
         }
@@ -98,7 +97,7 @@ impl Grid {
 
     fn paint_walls(&mut self, tile: Tile) {
         let (size, stride) = (usize::from(self.size), self.stride());
-        let length = Self::memory_bytes(self.size, self.margin);
+        let length = Self::memory_bytes(self.size, self.margin());
         let (above, rest) = self.codes[..length].split_at_mut(self.origin.index());
         let (rows, below) = rest.split_at_mut(size * stride);
         above.fill(tile.0);
@@ -111,6 +110,12 @@ impl Grid {
     #[inline]
     pub fn size(&self) -> u16 {
         self.size
+    }
+
+    /// Not stored, since two more bytes would make each env eight larger.
+    #[inline]
+    fn margin(&self) -> u16 {
+        self.stride.get() - self.size
     }
 
     /// The distance between vertical neighbours in [`Self::codes`].
@@ -179,14 +184,14 @@ impl Grid {
     /// The spot of the cell that comes `rank` cells after `(1, 1)` in reading order.
     #[inline]
     pub fn nth_spot(&self, rank: u32) -> Spot {
-        Spot(self.origin.0 + rank + self.per_size.divide(rank) * u32::from(self.margin))
+        Spot(self.origin.0 + rank + self.per_size.divide(rank) * u32::from(self.margin()))
     }
 
     /// The inverse of [`Self::nth_spot`].
     #[inline]
     pub fn rank(&self, spot: Spot) -> u32 {
         let offset = spot.0 - self.origin.0;
-        offset - self.per_stride.divide(offset) * u32::from(self.margin)
+        offset - self.per_stride.divide(offset) * u32::from(self.margin())
     }
 
     /// The cell of a spot that is not a wall.

@@ -150,9 +150,24 @@ fn short_number(bytes: [u8; 8]) -> Option<(i64, usize)> {
         return None;
     }
     // Pad with leading zeros, then join neighbours: pairs, fours, and all eight.
+    let join = |parts: u64, base: u64, bits: u32| parts.wrapping_mul(base << bits | 1) >> bits;
     let ones = values << (64 - 8 * digits);
-    let pairs = ones.wrapping_mul(10).wrapping_add(ones >> 8) & 0x00FF_00FF_00FF_00FF;
-    let fours = pairs.wrapping_mul(100).wrapping_add(pairs >> 16) & 0x0000_FFFF_0000_FFFF;
-    let value = fours.wrapping_mul(10_000).wrapping_add(fours >> 32) & 0xFFFF_FFFF;
-    Some((value as i64, digits as usize))
+    let pairs = join(ones, 10, 8) & 0x00FF_00FF_00FF_00FF;
+    let fours = join(pairs, 100, 16) & 0x0000_FFFF_0000_FFFF;
+    Some((join(fours, 10_000, 32) as i64, digits as usize))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Lexer;
+
+    #[test]
+    fn numbers_of_every_length_have_their_value() {
+        for digits in ["9999999999", "1000000000", "1234567890", "0908070605"] {
+            for word in (1..=digits.len()).map(|length| &digits[..length]) {
+                let text = format!(" {word}\n# and enough bytes for the fast way");
+                assert_eq!(Lexer::new(text.as_bytes()).number(), word.parse().ok(), "{word}");
+            }
+        }
+    }
 }

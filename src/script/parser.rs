@@ -166,8 +166,9 @@ fn layout(lexer: &mut Lexer) -> Result<Layout, Fault> {
 
     let before_apples = lexer.clone();
     let mut apples = Vec::with_capacity(plausible(count, lexer));
-    for number in 1..=count {
-        let expected = |part| format!("the {part} of apple {number} of {count}, from 1 to {size}");
+    for index in 0..count {
+        let expected =
+            move |part| format!("the {part} of apple {} of {count}, from 1 to {size}", index + 1);
         let on_board = |line: &i64| (1..=size.into()).contains(line);
         let row = lexer.number().filter(on_board).ok_or_else(|| lexer.fault(expected("row")))?;
         let column =
@@ -295,7 +296,7 @@ fn bad_count(lexer: &Lexer, notation: Notation, layout: Option<&Layout>) -> Faul
 #[inline(always)]
 fn turns(lexer: &mut Lexer, count: Option<i64>) -> Result<Script, Fault> {
     let mut script = Script::with_capacity(plausible(count.unwrap_or(0), lexer));
-    for number in 1..=count.unwrap_or(i64::MAX) {
+    for number in (0..count.unwrap_or(i64::MAX)).map(|index| index + 1) {
         if count.is_none() && !lexer.has_word() {
             break;
         }

@@ -32,12 +32,14 @@ pub struct Integers(Vec<Option<(i64, Py<PyAny>)>>);
 
 impl Integers {
     pub fn get(&mut self, py: Python, value: i64) -> PyResult<&Py<PyAny>> {
-        static INT64: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        static ZERO: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let int64_zero = || py.import("numpy")?.call_method0("int64").map(Bound::unbind);
         self.0.resize_with(KEPT_INTEGERS, || None);
         let slot = &mut self.0[value as usize % KEPT_INTEGERS];
         let kept = match slot.take().filter(|&(kept, _)| kept == value) {
             Some(kept) => kept,
-            None => (value, INT64.import(py, "numpy", "int64")?.call1((value,))?.unbind()),
+            // Adding is several times as fast as calling `numpy.int64`.
+            None => (value, ZERO.get_or_try_init(py, int64_zero)?.bind(py).add(value)?.unbind()),
         };
         Ok(&slot.insert(kept).1)
     }

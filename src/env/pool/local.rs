@@ -51,7 +51,7 @@ impl LocalPool {
     pub(crate) fn start(&mut self, checked: &CheckedReset) -> Result<(), Error> {
         reserve_apples(&mut self.envs, checked.apples())?;
         // The step may start episodes, and so decides which levels come next.
-        if let Ok(actions) = self.phase.sent_actions() {
+        if let Phase::Stepping(actions) = self.phase.clone() {
             self.step_recorded(&actions, |_, _| ()).for_each(drop);
         }
         for (index, seed, choice) in checked.starts(self.spec.num_envs) {

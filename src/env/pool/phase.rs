@@ -16,6 +16,7 @@ pub enum Phase {
 }
 
 impl Phase {
+    #[inline]
     pub fn check_ready(&self) -> Result<(), Error> {
         match self {
             Self::New => Err(Error::NeedsReset("reset every env first".into())),
