@@ -15,8 +15,16 @@ pub(super) struct Lexer<'a> {
 
 #[inline(always)]
 fn is_plain_gap(byte: u8) -> bool {
-    const GAPS: u64 = 1 << b' ' | 1 << b'\n' | 1 << b'\r' | 1 << b'\t' | 1 << b',';
-    byte < 64 && GAPS >> byte & 1 == 1
+    // A table, because this is asked twice for each number.
+    static IS_GAP: [bool; 256] = {
+        let (mut is_gap, mut byte) = ([false; 256], 0);
+        while byte < is_gap.len() {
+            is_gap[byte] = matches!(byte as u8, b' ' | b'\n' | b'\r' | b'\t' | b',');
+            byte += 1;
+        }
+        is_gap
+    };
+    IS_GAP[usize::from(byte)]
 }
 
 fn is_gap(character: char) -> bool {
