@@ -25,7 +25,7 @@ pub struct Grid {
     offsets: [i16; 4],
     origin: Spot,
     size: u16,
-    /// The size and the margin. Never zero, which spares the readers of tiles some checks.
+    /// The size plus the margin. Never zero, which spares the readers of tiles some checks.
     stride: NonZero<u16>,
     per_size: Reciprocal,
     per_stride: Reciprocal,

@@ -296,6 +296,7 @@ fn bad_count(lexer: &Lexer, notation: Notation, layout: Option<&Layout>) -> Faul
 #[inline(always)]
 fn turns(lexer: &mut Lexer, count: Option<i64>) -> Result<Script, Fault> {
     let mut script = Script::with_capacity(plausible(count.unwrap_or(0), lexer));
+    // An inclusive range would need a second test for each turn.
     for number in (0..count.unwrap_or(i64::MAX)).map(|index| index + 1) {
         if count.is_none() && !lexer.has_word() {
             break;

@@ -16,8 +16,9 @@ pub struct Peer {
     pub(super) requests: Arc<Quota>,
     pub(in crate::server) health_watches: Arc<Quota>,
     is_active: AtomicBool,
-    /// Counts the active connections of this one's thread, and has this one's place among them.
-    thread_load: (Arc<Quota>, Mutex<Option<Share>>),
+    /// Counts the active connections of this one's thread.
+    thread_load: Arc<Quota>,
+    share_of_load: Mutex<Option<Share>>,
 }
 
 impl Peer {
@@ -28,21 +29,22 @@ impl Peer {
             requests: Quota::new(u64::MAX),
             health_watches: Quota::new(u64::MAX),
             is_active: false.into(),
-            thread_load: (thread_load, None.into()),
+            thread_load,
+            share_of_load: None.into(),
         })
     }
 
     /// A call has got further. Health checks do not count, since they need no token.
     pub(in crate::server) fn note_activity(&self) {
         if !self.is_active.swap(true, Relaxed) {
-            *lock(&self.thread_load.1) = self.thread_load.0.take_one();
+            *lock(&self.share_of_load) = self.thread_load.take_one();
         }
     }
 
     /// Whether any call has got further since this was last asked.
     pub(in crate::server) fn take_activity(&self) -> bool {
         let was_active = self.is_active.swap(false, Relaxed);
-        lock(&self.thread_load.1).take_if(|_| !was_active);
+        lock(&self.share_of_load).take_if(|_| !was_active);
         was_active
     }
 

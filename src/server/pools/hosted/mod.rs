@@ -182,9 +182,7 @@ impl HostedPool {
         context.reserve(restore.checking_bytes(self.spec()), Need::REQUEST)?;
         let checked = self.pool.check_restore(restore)?;
         self.memory.fit_apples(self.pool.spec(), checked.apples(), context.budget())?;
-        if self.has_arrays() {
-            self.memory.reserve_update(context)?;
-        }
+        self.reserve_arrays(context)?;
         self.pool.load(&checked)?;
         self.monitor.after_restore(&checked, self.memory.bytes());
         Ok(Update { batch: self.redraw()?, ..Update::default() })
@@ -192,10 +190,12 @@ impl HostedPool {
 
     /// The arrays of the envs as they stand, if the pool has arrays.
     pub fn observe(&mut self, context: &mut RequestContext) -> Result<Option<Arc<Batch>>, Error> {
-        if self.has_arrays() {
-            self.memory.reserve_update(context)?;
-        }
+        self.reserve_arrays(context)?;
         self.redraw()
+    }
+
+    fn reserve_arrays(&self, context: &mut RequestContext) -> Result<(), Error> {
+        if self.has_arrays() { self.memory.reserve_update(context) } else { Ok(()) }
     }
 
     fn redraw(&mut self) -> Result<Option<Arc<Batch>>, Error> {
